@@ -1,0 +1,1 @@
+"""A language and checker for information geometry."""

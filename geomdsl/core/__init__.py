@@ -1,0 +1,1 @@
+"""Typed, immutable expressions, and the interface of an algebra."""

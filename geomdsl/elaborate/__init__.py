@@ -1,0 +1,1 @@
+"""Imports, scopes and index notation, lowered to the primitives of `core`."""

@@ -1,0 +1,93 @@
+"""Places in a script, and the family of exceptions that users see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+
+class Source(NamedTuple):
+    """A script: the name under which it is reported, and its text."""
+
+    name: str
+    text: str
+
+
+class Span(NamedTuple):
+    """The characters `start:end` of a source."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+    def to(self, other: Span) -> Span:
+        return Span(self.source, self.start, other.end)
+
+    def __repr__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+
+class GeomError(Exception):
+    """Something that the user can put right. `span` is its place, if it has one in a script."""
+
+    def __init__(self, message: str, span: Span | None = None, hints: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.span = span
+        self.hints = list(hints)
+
+    @property
+    def file(self) -> str | None:
+        return self.span.source.name if self.span else None
+
+    @property
+    def line(self) -> int | None:
+        return self.span.line if self.span else None
+
+    @property
+    def column(self) -> int | None:
+        return self.span.column if self.span else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.message, self.span, self.hints)
+
+    def __str__(self) -> str:
+        """The message, the underlined source and the hints."""
+        if self.span is None:
+            lines = [f"error: {self.message}"]
+        else:
+            lines = [f"{self.span!r}: error: {self.message}", *_underline(self.span)]
+        return "\n".join([*lines, *(f"  hint: {hint}" for hint in self.hints)])
+
+
+class ScriptError(GeomError):
+    """A mistake in a .geo script."""
+
+
+class DataError(GeomError):
+    """A mistake in the data, or data on which the question has no answer."""
+
+
+class UsageError(GeomError):
+    """A mistake in a command or a call."""
+
+
+def _underline(span: Span, reach: int = 100) -> list[str]:
+    text = span.source.text
+    first = max(span.start - span.column + 1, span.start - reach)
+    line = text[first : span.start + reach].split("\n", 1)[0].replace("\t", " ")
+    width = max(1, min(span.end - span.start, first + len(line) - span.start))
+    gutter = f"{span.line:>4} | "
+    return [gutter + line, " " * (len(gutter) - 2) + "| " + " " * (span.start - first) + "^" * width]

@@ -1,0 +1,1 @@
+"""The command line, notebooks and editors: thin layers over the checker."""

@@ -1,0 +1,1 @@
+"""Expressions and results as .geo text, LaTeX and code."""
