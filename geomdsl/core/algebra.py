@@ -147,3 +147,9 @@ class Algebra(Protocol):
 
     def is_zero(self, expr: Expr) -> bool:
         """Whether the normal form is zero. False shows nothing."""
+
+    def check_invertible(self, matrix: Expr) -> None:
+        """Raise `Undefined`, with the matrix as culprit, if it is certainly singular everywhere."""
+
+    def show(self, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
+        """`indices` names the slots of `expr`."""
