@@ -1,0 +1,105 @@
+"""A witness as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from geomdsl.core.build import take
+from geomdsl.core.expr import Call, Field, Range, Variable, walk
+from geomdsl.witness.evaluator import Evaluator
+from geomdsl.witness.frames import Layout, Part, parts
+from geomdsl.witness.instance import Instance
+from geomdsl.witness.problem import Problem
+from geomdsl.witness.reals import Array, Inadmissible, Real, text
+
+_MOST_TERMS = 24
+
+
+def entry_names(layout: Layout, range_: Range) -> list[str]:
+    """The coordinates of a range: γ for a single one, and θ1, θ2, … for a block."""
+    return [
+        block.name + ("" if block.single else str(n + 1))
+        for block in range_
+        for n in range(layout.size(block))
+    ]
+
+
+def _nested(array: Array, axes: int, write: Callable[[Array], str]) -> str:
+    return (
+        f"[{', '.join(_nested(array[n, ...], axes - 1, write) for n in range(len(array)))}]"
+        if axes
+        else write(array)
+    )
+
+
+def _numbers(array: Array) -> str:
+    return _nested(array, array.ndim, lambda entry: text(entry.item()))
+
+
+def _shifted(name: str, origin: Real) -> str:
+    return name if origin == 0 else f"({name} {'-' if origin > 0 else '+'} {abs(origin)})"
+
+
+def _sum(coefficients: Array, monomials: Sequence[str]) -> str:
+    terms = [
+        ("- " if c < 0 else "+ ")
+        + (f"{abs(c)} {monomial}".strip() if abs(c) != 1 or not monomial else monomial)
+        for c, monomial in zip(coefficients, monomials, strict=True)
+        if c != 0
+    ]
+    whole = " ".join(terms[:_MOST_TERMS] + ["+ …"] * (len(terms) > _MOST_TERMS)) or "+ 0"
+    return whole[2:] if whole[0] == "+" else "-" + whole[2:]
+
+
+def _polynomial(instance: Instance, field: Field) -> str:
+    exponents, coefficients = instance.polynomials[field]
+    names, note = entry_names(instance.layout, field.depends), ""
+    if names and not isinstance(field.chart, Variable):
+        names, note = [f"y{n + 1}" for n in range(len(names))], ", where y are its own arguments"
+    origin = instance.origins.get(take(field.chart, [field.depends]), [0] * len(names))
+    names = [*map(_shifted, names, origin), *(x.name for x in field.observations)]
+    monomials = [
+        " ".join(name + f"^{k}" * (k > 1) for name, k in zip(names, monomial, strict=True) if k)
+        for monomial in exponents
+    ]
+    entries = np.moveaxis(coefficients[:, 0], 0, -1)
+    return _nested(entries, len(field.shape), lambda entry: _sum(entry, monomials)) + note
+
+
+def _field(evaluator: Evaluator, field: Field) -> str:
+    instance = evaluator.instance
+    definition = instance.definitions.get(field)
+    if definition is None:
+        return _polynomial(instance, field)
+    match definition:
+        case Call("exp", (Field() as logarithm,)) if logarithm.name == field.name:
+            return f"exp({_polynomial(instance, logarithm)})"
+    try:
+        return f"what the assumptions make it; here {_numbers(evaluator.numbers(field)[0, ...])}"
+    except Inadmissible:
+        return "what the assumptions make it"
+
+
+def _point(values: Array, part: Part) -> str:
+    return text(values[0]) if part[1] is None or part[1].single else _numbers(values)
+
+
+def values(problem: Problem, evaluator: Evaluator) -> dict[str, str]:
+    """The point, the constants, and each arbitrary function that the claim or an assumption mentions."""
+    instance, found = evaluator.instance, {}
+    relations = [problem.relation, *(assumption.relation for assumption in problem.context.assumptions)]
+    mentioned = set(walk(*(side for relation in relations for side in (relation.left, relation.right))))
+    named = [v for v in problem.variables if v in problem.free and (v in mentioned or v.kind != "constant")]
+    for variable in sorted(named, key=lambda v: (v.kind != "coordinates", v.name)):
+        if variable.kind != "coordinates":
+            found[variable.name] = _numbers(evaluator.numbers(variable)[0, ...])
+            continue
+        for part in parts(variable):
+            assert part[1] is not None
+            points = [chosen[part] for chosen in (instance.values, instance.second) if part in chosen]
+            found[part[1].name] = ", then ".join(_point(point, part) for point in points)
+    for field in sorted(filter(mentioned.__contains__, problem.fields), key=lambda field: field.name):
+        found[field.name] = _field(evaluator, field)
+    return found

@@ -1,0 +1,144 @@
+"""Whether an instance meets every declaration and assumption."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import numpy as np
+
+from geomdsl.core.build import ONE, subtract, take
+from geomdsl.core.expr import Determinant, Expr, Field, Finite, Lattice, Support, Variable, walk
+from geomdsl.witness import identities, jets, means
+from geomdsl.witness.evaluator import Evaluator
+from geomdsl.witness.frames import Frame, Part, Source, dependence, parts, source
+from geomdsl.witness.instance import Instance
+from geomdsl.witness.monomials import VALUE
+from geomdsl.witness.nodes import mass
+from geomdsl.witness.problem import Condition, Problem, condition
+from geomdsl.witness.reals import Array, Inadmissible, is_whole, may_vanish
+
+
+class Domain:
+    def __init__(self, problem: Problem, deadline: float) -> None:
+        self._problem, self._deadline = problem, deadline
+
+    def evaluator(self, instance: Instance, guarded: bool = True) -> Evaluator:
+        return Evaluator(instance, self._problem.variables, self if guarded else None, self._deadline)
+
+    def admit(self, evaluator: Evaluator, frame: Frame) -> None:
+        """Check all that is cheap to check at a point. `confirm` does the rest."""
+        problem = self._problem
+        free = [variable for variable in problem.variables if variable in problem.free]
+        self._bounds(evaluator, frame, {part for variable in free for part in parts(variable)})
+        for residual in problem.equations:
+            if (evaluator.numbers(residual, frame) != 0).any():
+                raise Inadmissible("an assumed equation fails")
+        self._observations(evaluator, frame, problem.free)
+        for field in problem.fields:
+            if field.bounds and field.variables <= problem.free:
+                evaluator.numbers(field, frame)
+        for variable in problem.variables:
+            if variable.law and variable.law[0].variables <= problem.free:
+                means.check_law(evaluator, variable, frame)
+
+    def confirm(self, evaluator: Evaluator, frame: Frame) -> None:
+        self._geometry(evaluator, frame, None)
+        coordinates = self._problem.context.coordinates
+        for point in self._problem.variables:
+            if point.kind == "point" and point in self._problem.free:
+                there: dict[Part, Source] = {
+                    (coordinates, block): source(evaluator, take(point, [(block,)]), frame)
+                    for block in point.shape[0]
+                }
+                self.moved(evaluator, frame.child(there, parts(point)), ONE)
+        if frame is evaluator.root:
+            plain = self.evaluator(evaluator.instance, guarded=False)
+            if not all(identities.vanishes(plain, residual) for residual in evaluator.instance.unsolved):
+                raise Inadmissible("an assumed equation could not be met as an identity")
+
+    def field(self, evaluator: Evaluator, field: Field, frame: Frame) -> None:
+        for bound in field.bounds:
+            self._require(evaluator, condition(bound), frame)
+
+    def moved(self, evaluator: Evaluator, frame: Frame, operand: Expr) -> None:
+        """Check the point to which a substitution leads, unless it is infinitely near the old one."""
+        assert frame.parent is not None
+        density = self._problem.context.density
+        changed = {part for part in frame.sources if not self._stays(part, frame, frame.parent)}
+        if changed and "checked" not in frame.cache:
+            self._bounds(evaluator, frame, changed)
+            self._geometry(evaluator, frame, changed)
+            for residual in self._problem.equations:
+                if changed & dependence(residual) and (evaluator.numbers(residual, frame) != 0).any():
+                    raise Inadmissible("an assumed equation fails")
+            frame.cache["checked"] = True
+        if changed and density and density.kernel in walk(operand):
+            self._observations(evaluator, frame, operand.variables)
+
+    @staticmethod
+    def _stays(part: Part, frame: Frame, parent: Frame) -> bool:
+        if part[0].kind != "coordinates":
+            return False
+        return not jets.subtract(frame.value(part, VALUE), parent.value(part, VALUE), VALUE).pruned().keys
+
+    def _require(self, evaluator: Evaluator, wanted: Condition, frame: Frame) -> None:
+        values = evaluator.numbers(wanted.margin, frame)
+        if (values > 0).all():
+            return
+        # A function that is zero at the point may be negative beside it, so it must be zero throughout.
+        if (
+            wanted.strict
+            or not (values >= 0).all()
+            or (
+                any(isinstance(node, Field) for node in walk(wanted.margin))
+                and not identities.vanishes(self.evaluator(evaluator.instance, guarded=False), wanted.margin)
+            )
+        ):
+            raise Inadmissible("a bound or an assumed inequality fails")
+
+    def _bounds(self, evaluator: Evaluator, frame: Frame, changed: set[Part]) -> None:
+        variables = self._problem.variables
+        for variable in variables:
+            for part in changed.intersection(parts(variable)):
+                if variable.integer and not all(map(is_whole, frame.value(part, VALUE).value().flat)):
+                    raise Inadmissible(f"{variable.name} is not a whole number")
+        known = self._problem.free.union(variable for variable, _ in changed)
+        bounds = [
+            condition(bound) for variable in variables if variable in known for bound in variable.bounds
+        ]
+        for wanted in (*bounds, *self._problem.inequalities):
+            if frame.parent is None or changed & dependence(wanted.margin):
+                self._require(evaluator, wanted, frame)
+
+    def _geometry(self, evaluator: Evaluator, frame: Frame, changed: set[Part] | None) -> None:
+        """The metrics and Jacobians are invertible, and the density is one."""
+        context = self._problem.context
+        for matrix in context.invertible:
+            affected = changed is None or changed & dependence(matrix)
+            if affected and any(map(may_vanish, evaluator.numbers(Determinant(matrix), frame))):
+                raise Inadmissible("a metric or a Jacobian is singular")
+        if context.density and (changed is None or changed & dependence(mass(context.density))):
+            total = evaluator.numbers(mass(context.density), frame)
+            if context.density.normalised and (total != 1).any():
+                raise Inadmissible("the density's mass is not 1")
+
+    def _observations(self, evaluator: Evaluator, frame: Frame, wanted: Collection[Variable]) -> None:
+        if density := self._problem.context.density:
+            for x, support in zip(density.observations, density.supports, strict=True):
+                if x in wanted and not self._inside(evaluator, x, support, frame):
+                    raise Inadmissible(f"{x.name} is outside the support")
+
+    @staticmethod
+    def _inside(evaluator: Evaluator, x: Variable, support: Support, frame: Frame) -> bool:
+        def above(end: Expr) -> Array:
+            return evaluator.numbers(subtract(x, end), frame)
+
+        if isinstance(support, Finite):
+            return bool(
+                np.any(np.broadcast_arrays(*(above(value) == 0 for value in support.values)), 0).all()
+            )
+        return (
+            (support.lower is None or bool((above(support.lower) >= 0).all()))
+            and (support.upper is None or bool((above(support.upper) <= 0).all()))
+            and (not isinstance(support, Lattice) or all(map(is_whole, above(support.lower))))
+        )

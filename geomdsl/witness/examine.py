@@ -1,0 +1,130 @@
+"""Comparing the two sides of a relation on one instance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, ctx
+
+from geomdsl.core.algebra import Witness
+from geomdsl.core.build import divide
+from geomdsl.witness import describe, jets
+from geomdsl.witness.domain import Domain
+from geomdsl.witness.evaluator import Evaluator
+from geomdsl.witness.frames import fixed
+from geomdsl.witness.instance import Instance
+from geomdsl.witness.problem import Problem
+from geomdsl.witness.reals import Array, Inadmissible, Real, TooCostly, ball, text
+
+# The digits of agreement that are reported for exact equality.
+EXACT = 100
+# The work that may go into making a witness simpler, and the most steps that it may take.
+_SHRINKING, _STEPS = 60_000, 24
+
+
+class Outcome(NamedTuple):
+    """The sides at an admissible instance. They certainly violate the relation at the entry `fault`."""
+
+    evaluator: Evaluator
+    left: Array
+    right: Array
+    fault: tuple[int, ...] | None
+    digits: int
+
+
+def _digits(left: Real, right: Real) -> int:
+    """Significant digits, or decimal places if the sides may be zero."""
+    error = ball(left - right).abs_upper()
+    if error == 0:
+        return EXACT
+    size = ball(left).abs_lower() if left != 0 and right != 0 else arb(1)
+    return int(max(0, min(EXACT, float((size / error).log().mid()) / log(10))))
+
+
+def examine(problem: Problem, domain: Domain, instance: Instance, precision: int) -> Outcome:
+    """Raises `Inadmissible` unless the instance is certainly in the claim's domain."""
+    left, operator, right = problem.relation
+    with ctx.workprec(precision):
+        evaluator = domain.evaluator(instance)
+        frames = [evaluator.root]
+        if operator == "∝":
+            there = {part: fixed(jets.constant(value[None])) for part, value in instance.second.items()}
+            frames.append(evaluator.root.child(there))
+        for frame in frames:
+            domain.admit(evaluator, frame)
+        if operator == "∝":
+            a, b = (evaluator.numbers(divide(left, right), frame)[0, ...] for frame in frames)
+            if not (a != 0 or b != 0):
+                raise Inadmissible("the ratio is zero")
+        else:
+            a, b = evaluator.numbers(left)[0, ...], evaluator.numbers(right)[0, ...]
+        for frame in frames:
+            domain.confirm(evaluator, frame)
+        difference = np.asarray(a - b, dtype=object)
+        wrong = {">": difference <= 0, ">=": difference < 0}.get(operator, difference != 0)
+        if wrong.any():
+            return Outcome(evaluator, a, b, tuple(map(int, np.argwhere(wrong)[0])), 0)
+        if operator[0] == ">" and difference > 0:
+            return Outcome(evaluator, a, b, None, EXACT)
+        digits = min(map(_digits, a.flat, b.flat), default=EXACT)
+        return Outcome(evaluator, a, b, None, 0 if operator == ">" else digits)
+
+
+def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: int) -> Outcome:
+    """A counterexample with fewer terms in its polynomials, found by dropping runs of them."""
+    steps = min(_STEPS, _SHRINKING // outcome.evaluator.work)
+    polynomials = outcome.evaluator.instance.polynomials
+    # Runs of rows, in the order of descending degree; a run that is needed is halved.
+    runs = [
+        (field, sorted(range(1, len(p.exponents)), key=lambda row: -sum(p.exponents[row])))
+        for field, p in polynomials.items()
+    ]
+    while runs and steps > 0:
+        field, rows = runs.pop(0)
+        instance = outcome.evaluator.instance
+        coefficients = instance.polynomials[field].coefficients.copy()
+        if (coefficients[rows] == 0).all():
+            continue
+        coefficients[rows] *= 0
+        simpler = {
+            **instance.polynomials,
+            field: instance.polynomials[field]._replace(coefficients=coefficients),
+        }
+        steps -= 1
+        try:
+            trial = examine(problem, domain, replace(instance, polynomials=simpler), precision)
+        except Inadmissible:
+            trial = None
+        except TooCostly:
+            break
+        if trial and trial.fault is not None and not trial.evaluator.cancelled_inexactly:
+            outcome = trial
+        elif len(rows) > 1:
+            runs += [(field, rows[: len(rows) // 2]), (field, rows[len(rows) // 2 :])]
+    return outcome
+
+
+def witness(problem: Problem, outcome: Outcome, precision: int) -> Witness:
+    assert outcome.fault is not None
+    layout = outcome.evaluator.layout
+    slots = zip(problem.relation.left.shape, outcome.fault, strict=True)
+    with ctx.workprec(precision):
+        left, right = outcome.left[outcome.fault], outcome.right[outcome.fault]
+        # Enough digits to show where the sides part.
+        digits = 15
+        while (
+            digits < precision
+            and left - right != 0
+            and ball(left).str(digits, radius=False) == ball(right).str(digits, radius=False)
+        ):
+            digits *= 2
+        return Witness(
+            {block.name: size for block, size in layout.dimensions.items()},
+            describe.values(problem, outcome.evaluator),
+            tuple(describe.entry_names(layout, range_)[index] for range_, index in slots),
+            text(left, digits),
+            text(right, digits),
+        )

@@ -1,0 +1,92 @@
+"""Whether an expression vanishes as a function, decided in the field of rational functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from flint import fmpq, fmpq_mpoly_ctx
+
+from geomdsl.core.expr import Expr
+from geomdsl.witness import jets
+from geomdsl.witness.evaluator import Evaluator
+from geomdsl.witness.frames import dependence, fixed, in_order
+from geomdsl.witness.reals import Inadmissible, Real, exact, vector
+
+_MOST_TERMS = 1500
+
+
+def _reduced(top: Any, bottom: Any) -> Real:
+    if not bottom.is_constant():
+        common = top.gcd(bottom)
+        top, bottom = top / common, bottom / common
+    if len(top) + len(bottom) > _MOST_TERMS:
+        raise Inadmissible("an assumption is too large to verify")
+    if top.is_constant() and bottom.is_constant():
+        return (top.leading_coefficient() if len(top) else fmpq(0)) / bottom.leading_coefficient()
+    lead = bottom.leading_coefficient()
+    return _Quotient(top / lead, bottom / lead)
+
+
+class _Quotient:
+    """A rational function that is not constant. It has no sign, and does not mix with balls."""
+
+    def __init__(self, top: Any, bottom: Any) -> None:
+        self.top, self.bottom = top, bottom
+
+    @staticmethod
+    def _parts(other: Real) -> tuple[Any, Any]:
+        if isinstance(other, _Quotient):
+            return other.top, other.bottom
+        if isinstance(other := exact(other), fmpq):
+            return other, 1
+        raise Inadmissible("an assumption is not a rational identity")
+
+    def __add__(self, other: Real) -> Real:
+        top, bottom = self._parts(other)
+        if isinstance(other, _Quotient) and bottom == self.bottom:
+            return _reduced(self.top + top, bottom)
+        return _reduced(self.top * bottom + top * self.bottom, self.bottom * bottom)
+
+    def __mul__(self, other: Real) -> Real:
+        top, bottom = self._parts(other)
+        return _reduced(self.top * top, self.bottom * bottom)
+
+    def __pow__(self, exponent: int) -> Real:
+        if abs(exponent) > 64:
+            raise Inadmissible("an assumption is too large to verify")
+        top, bottom = (self.top, self.bottom) if exponent >= 0 else (self.bottom, self.top)
+        return _reduced(top ** abs(exponent), bottom ** abs(exponent))
+
+    def __neg__(self) -> Real:
+        return _Quotient(-self.top, self.bottom)
+
+    def __sub__(self, other: Real) -> Real:
+        return self + -other
+
+    def __rsub__(self, other: Real) -> Real:
+        return -self + other
+
+    def __rtruediv__(self, other: Real) -> Real:
+        return self**-1 * other
+
+    def _unordered(self, other: Real = None) -> bool:
+        raise Inadmissible("an assumption is not a rational identity")
+
+    __radd__, __rmul__ = __add__, __mul__
+    __lt__ = __le__ = __gt__ = __ge__ = __abs__ = _unordered
+
+
+def vanishes(evaluator: Evaluator, expr: Expr) -> bool:
+    """Whether it is zero for all values of every variable but the constants. False shows nothing."""
+    free = [part for part in in_order(dependence(expr)) if part[0].kind != "constant"]
+    sizes = [evaluator.layout.size(block) for _, block in free]
+    ring = fmpq_mpoly_ctx.get(("z", sum(sizes) or 1))
+    symbols = (_Quotient(generator, ring.constant(1)) for generator in ring.gens())
+    sources = {
+        part: fixed(jets.constant(vector([next(symbols) for _ in range(size)])[None]))
+        for part, size in zip(free, sizes, strict=True)
+    }
+    try:
+        return bool((evaluator.numbers(expr, evaluator.root.child(sources)) == 0).all())
+    except Inadmissible:
+        return False

@@ -1,0 +1,67 @@
+"""Two nodes of the evaluator's own, and the definitions of means in terms of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from geomdsl.core.build import HALF, ONE, ZERO, block_pick, call, contract, divide, multiply, negate, take
+from geomdsl.core.expr import (
+    Binding,
+    Density,
+    Expectation,
+    Exponential,
+    Expr,
+    Interval,
+    Inverse,
+    Node,
+    Range,
+    Substitute,
+    Variable,
+)
+
+
+@dataclass(eq=False, repr=False)
+class Integral(Node):
+    """The integral, or sum, of the operand times the kernel over the support."""
+
+    operand: Expr
+    density: Density
+
+    def __post_init__(self) -> None:
+        self._set(self.operand.shape, self.operand, *self.density.parts)
+        self.variables -= set(self.density.observations)
+
+
+@dataclass(eq=False, repr=False)
+class Stack(Node):
+    """A vector with the given entries, in one particular dimension."""
+
+    range: Range
+    entries: tuple[Expr, ...]
+
+    def __post_init__(self) -> None:
+        self._set((self.range,), *self.entries)
+
+
+def mass(density: Density) -> Integral:
+    return Integral(ONE, density)
+
+
+@lru_cache(maxsize=256)
+def mean_as_expectation(operand: Expr, random: Variable, size: int) -> Expr:
+    """The mean over one random variable with `size` entries, as an integral against its density."""
+    assert random.law is not None
+    support, parameter = Interval(None, None), random.law[0]
+    if isinstance(random.law, Exponential):
+        support, exponent = Interval(ZERO, None), multiply(parameter, random)
+        entries: tuple[Variable, ...] = (random,)
+    elif not random.shape:
+        entries, exponent = (random,), divide(multiply(HALF, random, random), parameter)
+    else:
+        entries = tuple(Variable(f"{random.name}{n}", "observation") for n in range(size))
+        u = Stack(random.shape[0], entries)
+        exponent = contract([(HALF, ""), (u, "i"), (Inverse(parameter), "ij"), (u, "j")], "")
+        bindings = tuple(Binding(random, block, take(u, [block_pick(block)])) for block in random.shape[0])
+        operand = Substitute(operand, bindings)
+    return Expectation(operand, Density(entries, (support,) * size, call("exp", negate(exponent)), False))

@@ -1,0 +1,140 @@
+"""The search for a counterexample: small dimensions and plain values first."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count, product
+from random import Random
+from time import monotonic
+
+from geomdsl.core.algebra import Context, Relation, Trial, Unsupported
+from geomdsl.core.expr import Block, Delta
+from geomdsl.witness.domain import Domain
+from geomdsl.witness.examine import EXACT, Outcome, examine, simplified, witness
+from geomdsl.witness.instance import Instance
+from geomdsl.witness.problem import Problem
+from geomdsl.witness.reals import Inadmissible, TooCostly
+from geomdsl.witness.sampling import Sampler, Style
+
+# Bits of precision: at first, and for a closer look with quadrature and without.
+_PRECISION, _FINE_QUADRATURE, _FINE = 128, 256, 4096
+_FEWEST_DIGITS = 3
+# Draws in one dimension before going on to the next, and in all for each point that is wanted.
+_TRIES, _PATIENCE = 12, 25
+# An instance that takes less work than this is cheap.
+_CHEAP = 20_000
+
+
+def search(context: Context, relation: Relation, seconds: float, points: int = 60) -> Trial:
+    """Look for a witness until `points` admissible instances have agreed, or the time is spent."""
+    try:
+        return _Search(Problem(context, relation), monotonic() + seconds, points).run()
+    except Unsupported as reason:
+        return Trial(reason=str(reason))
+    except RecursionError:
+        return Trial(reason="the claim is nested too deeply to evaluate")
+
+
+class _Search:
+    def __init__(self, problem: Problem, deadline: float, points: int) -> None:
+        self._problem, self._deadline, self._wanted = problem, deadline, points
+        self._domain = Domain(problem, deadline)
+        self._sampler = Sampler(problem, self._domain)
+        self._blocks = [block for block in problem.context.blocks if not block.single]
+        self._random = Random(0)
+        self._agreed: list[int] = []
+        self._general = False
+        self._obstacles: Counter[str] = Counter()
+        # The seconds that an instance has taken, by its total dimension.
+        self._costs: dict[int, float] = {}
+
+    def _sizes(self, turn: int) -> list[tuple[int, ...]]:
+        """The dimensions of the blocks to try in one turn, smallest first."""
+        count = len(self._blocks)
+        sizes = [size for size in product(range(1, 5), repeat=min(count, 4)) if sum(size) <= len(size) + 3]
+        sizes = [size + (1,) * (count - len(size)) for size in sizes]
+        if count and turn % 4 == 2:
+            larger = [5, 6]
+            if any(isinstance(node, Delta) for node in self._problem.nodes):
+                larger += [
+                    int(n.floor()) + step for n in self._problem.numbers if 5 < n < 200 for step in (0, 1)
+                ]
+            sizes += [(size,) * count for size in dict.fromkeys(larger)]
+        return sorted(sizes, key=sum)
+
+    def _schedule(self) -> Iterator[tuple[int, dict[Block, int]]]:
+        for turn in count():
+            for size in self._sizes(turn):
+                # Each further dimension costs a few times the last, and must leave time for other values.
+                below = [cost for total, cost in self._costs.items() if total < sum(size)]
+                expected = self._costs.get(sum(size), 4 * max(below, default=0))
+                if not below or expected < (self._deadline - monotonic()) / 2:
+                    yield turn, dict(zip(self._blocks, size, strict=True))
+
+    def _style(self, turn: int, attempt: int, dimension: int) -> Style:
+        spread = (0, 1)[turn] if turn < 2 else 1 + (turn % 4 != 0)
+        if attempt > 3 or not self._agreed and turn > 1:
+            spread = self._random.choice((0, 0, 1, 2))
+        # An arbitrary density that is not flat needs quadrature, which is dear in many dimensions.
+        flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
+        return Style(spread, flat, general=(turn + attempt) % 3 == 0)
+
+    def run(self) -> Trial:
+        draws = 0
+        for turn, dimensions in self._schedule():
+            total = sum(dimensions.values())
+            for attempt in range(_TRIES):
+                draws += 1
+                if monotonic() > self._deadline:
+                    return self._result("out of time")
+                if len(self._agreed) >= self._wanted or draws > 400 + _PATIENCE * self._wanted:
+                    return self._result("")
+                start = monotonic()
+                try:
+                    style = self._style(turn, attempt, total - len(dimensions) + 1)
+                    instance = self._sampler.draw(dimensions, style, self._random)
+                    outcome, precision = self._look(instance, draws)
+                except Inadmissible as obstacle:
+                    self._obstacles[str(obstacle)] += 1
+                    continue
+                except TooCostly as obstacle:
+                    self._obstacles[str(obstacle)] += 1
+                    self._costs[total] = self._deadline - start
+                    break
+                self._costs[total] = monotonic() - start
+                if outcome.fault is not None:
+                    outcome = simplified(self._problem, self._domain, outcome, precision)
+                    return Trial(witness(self._problem, outcome, precision))
+                if outcome.digits >= _FEWEST_DIGITS or self._wanted == 1:
+                    self._agreed.append(outcome.digits)
+                    self._general |= not instance.unsolved
+                    break
+                self._obstacles["too many digits were lost"] += 1
+        raise AssertionError("the schedule has no end")
+
+    def _look(self, instance: Instance, draws: int) -> tuple[Outcome, int]:
+        """Examine an instance, and again more finely where a tiny difference could be hiding."""
+        problem, domain = self._problem, self._domain
+        # Now and then start finely, in case only rounding hides that a denominator is not zero.
+        precision = _FINE if draws % 16 == 0 and not self._agreed and not problem.densities else _PRECISION
+        outcome = examine(problem, domain, instance, precision)
+        evaluator = outcome.evaluator
+        if outcome.fault is not None:
+            closer = evaluator.cancelled_inexactly or evaluator.used_quadrature
+        elif evaluator.used_quadrature:
+            closer = self._wanted > 8 and len(self._agreed) == 2 and evaluator.work < 5 * _CHEAP
+        else:
+            early = self._wanted > 8 and len(self._agreed) in (0, 9) and evaluator.work < _CHEAP
+            closer = self._wanted > 1 and outcome.digits < (EXACT if early else 20)
+        if not closer or precision == _FINE:
+            return outcome, precision
+        precision = _FINE_QUADRATURE if evaluator.used_quadrature else _FINE
+        return examine(problem, domain, instance, precision), precision
+
+    def _result(self, reason: str) -> Trial:
+        if not self._agreed:
+            common = "; ".join(obstacle for obstacle, _ in self._obstacles.most_common(2))
+            return Trial(reason=f"no admissible instance was found: {common or reason}")
+        special = "" if self._general else "only special solutions of the assumptions were tried"
+        return Trial(None, len(self._agreed), min(self._agreed), special)
