@@ -1,0 +1,1 @@
+"""The rewriting engine: normal forms that hold in every dimension."""

@@ -1,0 +1,95 @@
+"""The algebra of a manifold: claims are decided by normal forms that hold in every dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+
+from geomdsl.abstract.calculus import directions
+from geomdsl.abstract.domain import Domain
+from geomdsl.abstract.evaluate import Evaluator
+from geomdsl.abstract.explain import rules_used
+from geomdsl.abstract.tensors import Tensor, difference
+from geomdsl.core.algebra import Context, Index, Notation, Reduction, Relation, Shown, Undefined, Unsupported
+from geomdsl.core.expr import Determinant, Expr
+from geomdsl.scalars import Ledger, Scalar
+
+
+class AbstractAlgebra:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @cached_property
+    def _domain(self) -> Domain:
+        return Domain(self._context, Evaluator(self._context))
+
+    def validate(self) -> None:
+        if self._context.assumptions:
+            _ = self._domain
+
+    def decide(self, relation: Relation) -> Reduction:
+        domain = self._domain
+        evaluator, field = domain.evaluator, domain.evaluator.field
+        left, operator, right = relation
+        with field.record(propagate=False) as ledger:
+            sides = [
+                (evaluator.value(left, blocks), evaluator.value(right, blocks))
+                for blocks in product(*left.shape)
+            ]
+            if operator == "=":
+                holds = all(domain.vanishes(difference(*pair), ledger) for pair in sides)
+            else:
+                holds = self._compare(*sides[0], operator, ledger)
+        if not holds:
+            return Reduction(False)
+        names = domain.assumptions(ledger)
+        terms = [sum(len(pair[side]) for pair in sides) for side in (0, 1)]
+        return Reduction(True, domain.inhabited(ledger), names, rules_used(relation, terms, names))
+
+    def _compare(self, left: Tensor, right: Tensor, operator: str, ledger: Ledger) -> bool:
+        domain = self._domain
+        calculus = domain.evaluator.calculus
+        coefficients, field = calculus.coefficients, calculus.field
+        if operator == ">=" and domain.vanishes(difference(left, right), ledger):
+            return True
+
+        def gradient(ratio: Scalar) -> Iterator[Scalar]:
+            for direction in directions(self._context.coordinates):
+                rate = calculus.derivative(coefficients.lift(ratio), direction, 0)
+                yield field.zero if domain.vanishes(rate, ledger) else field.one
+
+        def varies(leaf: Scalar) -> bool:
+            return (
+                leaf not in coefficients.graphs
+                or self._context.coordinates in coefficients.graphs[leaf].variables
+            )
+
+        scalars = [coefficients.promote(domain.equations.reduce(side)) for side in (left, right)]
+        reduction = field.decide(scalars[0], operator, scalars[1], ledger, gradient=gradient, varies=varies)
+        for name in reduction.assumptions:
+            field.use(name)
+        if not reduction.inhabited:
+            coefficients.doubt()
+        return reduction.holds
+
+    def is_zero(self, expr: Expr) -> bool:
+        domain = self._domain
+        with domain.evaluator.field.record(propagate=False) as ledger:
+            parts = [part for _, part in domain.evaluator.blocks(expr)]
+            return all(domain.vanishes(part, ledger) for part in parts)
+
+    def check_invertible(self, matrix: Expr) -> None:
+        domain = self._domain
+        with domain.evaluator.field.record(propagate=False):
+            try:
+                singular = not domain.equations.reduce(domain.evaluator.value(Determinant(matrix), ()))
+            except Unsupported:
+                return
+        if singular:
+            raise Undefined("the matrix is singular: its determinant is zero", matrix)
+
+    def show(self, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
+        from geomdsl.abstract.show import show
+
+        return show(self._domain, expr, indices, notation)

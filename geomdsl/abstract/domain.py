@@ -1,0 +1,250 @@
+"""What a context grants: its density, its facts and its assumptions, and whether any point meets them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from geomdsl.abstract.calculus import directions
+from geomdsl.abstract.coefficients import values_in
+from geomdsl.abstract.evaluate import Evaluator
+from geomdsl.abstract.labelling import Atom
+from geomdsl.abstract.leaves import bounds_of
+from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume, only_atom
+from geomdsl.abstract.rules import Equations
+from geomdsl.abstract.span import Equation, Span
+from geomdsl.abstract.tensors import Dimension, Graph, Tensor, difference, outer
+from geomdsl.core.algebra import Assumption, Context, Relation, Undefined, Unsupported
+from geomdsl.core.expr import Bound, Determinant, Expr, Field, Interval, Variable, walk
+from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger
+
+_SEARCH_BUDGET = 400_000
+_DERIVATIVE_DEPTH = 3
+
+
+class Domain:
+    """Raises `Undefined` if an assumption contradicts what comes before it."""
+
+    def __init__(self, context: Context, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self.context = context
+        self._calculus = evaluator.calculus
+        self._field = evaluator.field
+        observations = context.density.observations if context.density else ()
+        along = [
+            direction
+            for variable in (context.coordinates, *observations)
+            for direction in directions(variable)
+        ]
+        self.equations = Equations(self._calculus, evaluator.inverses, along)
+        # What holds at every point, by declaration or by assumption.
+        self._granted: list[Condition] = []
+        self._metrics: list[Matrix] = []
+        with self._field.record(propagate=False) as self._ledger:
+            self._adopt_density()
+            for matrix in context.invertible:
+                self._attempt(self._grant_invertible, matrix)
+            for fact in context.facts:
+                self._attempt(self._grant, fact, None)
+            for assumption in context.assumptions:
+                try:
+                    self._attempt(self._assume, assumption)
+                except Undefined as error:
+                    message = (
+                        f"the assumption {assumption.name} contradicts what is declared or assumed before it"
+                    )
+                    raise Undefined(message, assumption, [str(error)]) from error
+
+    def _attempt(self, step: Callable[..., None], *arguments: object) -> None:
+        """What cannot be brought to a normal form is not used, and leaves the domain in doubt."""
+        try:
+            step(*arguments)
+        except Unsupported:
+            self._calculus.coefficients.doubt()
+
+    def _adopt_density(self) -> None:
+        density = self.context.density
+        if density is None:
+            return
+        with self._field.record(propagate=False) as ledger:
+            self.evaluator.adopt(density)
+        law = self.evaluator.law
+        assert law is not None
+        # An arbitrary factor can make any integral converge, and the moments generic.
+        if ledger.conditions or not law.arbitrary or not all(map(self._is_roomy, density.supports)):
+            self._calculus.coefficients.doubt()
+
+    def _is_roomy(self, support: object) -> bool:
+        """Whether the support is an interval whose ends can certainly be in order."""
+        if not isinstance(support, Interval):
+            return False
+        if support.lower is not None and support.upper is not None:
+            ends = [self.evaluator.value(end, ()) for end in (support.upper, support.lower)]
+            return self._field.inhabited(
+                [Condition(self._calculus.coefficients.promote(difference(*ends)), POSITIVE)]
+            )
+        return True
+
+    def _grant_invertible(self, matrix: Expr) -> None:
+        coefficients = self._calculus.coefficients
+        volume = coefficients.normal(self.evaluator.value(Determinant(matrix), ()))
+        if not volume:
+            return
+        self._metrics += [
+            atom.matrix for atom in self._calculus.atoms_under(volume) if isinstance(atom, Volume)
+        ]
+        condition = Condition(coefficients.promote(volume), NONZERO)
+        generic = len(volume) == 1 and all(self._is_generic(graph) for graph, _ in next(iter(volume)))
+        if not generic and not self._field.inhabited([condition]):
+            coefficients.doubt()
+        self._granted.append(condition)
+        self._field.assume(*condition)
+
+    def _condition(self, relation: Relation) -> Condition:
+        gap = self.evaluator.scalar(relation.left) - self.evaluator.scalar(relation.right)
+        return Condition(gap, POSITIVE if relation.operator == ">" else NONNEGATIVE)
+
+    def _grant(self, relation: Relation, name: str | None) -> None:
+        condition = self._condition(relation)
+        self._granted.append(condition)
+        self._narrow(condition, name)
+
+    def _narrow(self, condition: Condition, name: str | None) -> None:
+        self._field.assume(*condition, name)
+        if name is not None:
+            self.evaluator.inequalities.setdefault(name, []).append(condition)
+
+    def _assume(self, assumption: Assumption) -> None:
+        name, relation = assumption
+        left, operator, right = relation
+        for node in walk(left, right):
+            bounds: list[Bound] = node.bounds if isinstance(node, Field) else []
+            self._granted += map(
+                self.evaluator.gap, bounds_of(node) if isinstance(node, Variable) else bounds
+            )
+        if operator in (">", ">="):
+            self._grant(relation, name)
+        else:
+            self._calculus.coefficients.doubt()
+            self.equations.assume(Equation(tensor, frozenset([name])) for tensor in self._zeros(relation))
+        self._restate()
+
+    def _zeros(self, relation: Relation) -> list[Tensor]:
+        evaluator, calculus = self.evaluator, self._calculus
+        if relation.operator == "=":
+            return [
+                difference(part, evaluator.value(relation.right, at))
+                for at, part in evaluator.blocks(relation.left)
+            ]
+        left, right = evaluator.value(relation.left, ()), evaluator.value(relation.right, ())
+        return [
+            difference(
+                outer(calculus.derivative(left, along, 0), right),
+                outer(left, calculus.derivative(right, along, 0)),
+            )
+            for along in directions(self.context.coordinates)
+        ]
+
+    def _restate(self) -> None:
+        """What was granted of an atom that a rule removes is granted of what takes its place."""
+        for value, signs in dict.fromkeys(self._granted) if self.equations.rewriting.rules else ():
+            with self._field.record(propagate=False) as ledger:
+                image = self.equations.rewriting.scalar(value)
+                self._field.signs(value)
+            if image is not value:
+                self._narrow(Condition(image, signs), " ".join(ledger.assumptions))
+
+    def assumptions(self, ledger: Ledger) -> tuple[str, ...]:
+        """The names of those that were used. A restated fact has several, with spaces between them."""
+        used = {name for names in ledger.assumptions for name in names.split()}
+        return tuple(dict.fromkeys(name for name, _ in self.context.assumptions if name in used))
+
+    def vanishes(self, tensor: Tensor, ledger: Ledger) -> bool:
+        """Whether the tensor is zero wherever the conditions of the ledger, which is open, are met."""
+        if self._settles(self.evaluator.inverses.reduce(tensor), ledger):
+            return True
+        if self.equations.rewriting.rules:
+            self.evaluator.carry(list(ledger.conditions), self.equations.rewriting)
+        tensor = self.equations.reduce(tensor)
+        if self._settles(tensor, ledger):
+            return True
+        names = self._search(tensor, ledger)
+        for name in names or ():
+            self._field.use(name)
+        return names is not None
+
+    def _settles(self, tensor: Tensor, ledger: Ledger) -> bool:
+        coefficients = self._calculus.coefficients
+        if not values_in(tensor):
+            return not tensor
+        return all(
+            self._field.vanishes(part, list(ledger.conditions))
+            for part in coefficients.settle(tensor).values()
+        )
+
+    def _search(self, tensor: Tensor, ledger: Ledger) -> frozenset[str] | None:
+        """Linear algebra over the identities of inverses, the assumed equations and their derivatives."""
+        evaluator = self.evaluator
+        inverses = evaluator.inverses
+        level = self.equations.whole
+        parts = [tensor, *(self.equations.reduced(equation).tensor for equation in level)]
+        atoms = [atom for part in parts for atom in self._calculus.atoms_under(part)]
+        found = dict.fromkeys(atom.matrix for atom in atoms if isinstance(atom, Reciprocal | Volume))
+        if not level and all(matrix.atom is not None for matrix in found):
+            return None
+        # Jacobi's formula brings in the inverse of a matrix that may be singular, and that has no identities.
+        invertible = [m for m in found | dict.fromkeys(self._metrics) if self._is_invertible(m, ledger)]
+        if any(isinstance(atom, Reciprocal) and atom.matrix not in invertible for atom in atoms):
+            return None
+        pairs: dict[Atom, Atom] = {}
+        for matrix in invertible:
+            inverse = only_atom(evaluator.matrices.reciprocal(matrix, matrix.blocks[0], matrix.blocks[0]))
+            if matrix.atom is not None and inverse is not None:
+                pairs |= {matrix.atom: inverse, inverse: matrix.atom}
+        span = Span(self._calculus, inverses, pairs)
+        composite = [matrix for matrix in invertible if matrix.atom is None and matrix in found]
+        span.add(
+            Equation(relation, frozenset()) for matrix in composite for relation in inverses.relations(matrix)
+        )
+        limit = inverses.matcher.steps + _SEARCH_BUDGET
+        with suppress(Unsupported):
+            for _ in range(_DERIVATIVE_DEPTH + 1):
+                span.add(map(self.equations.reduced, level))
+                share = inverses.matcher.steps + (limit - inverses.matcher.steps) // (2 if level else 1)
+                if (names := span.prove(tensor, share)) is not None:
+                    return names
+                if not level or inverses.matcher.steps > limit:
+                    break
+                level = [rate for equation in level for rate in self.equations.derivatives(equation)]
+        return None
+
+    def _is_invertible(self, matrix: Matrix, ledger: Ledger) -> bool:
+        volume = self._calculus.coefficients.promote(self.evaluator.matrices.volume(matrix))
+        return self._field.signs(volume, list(ledger.conditions)) <= NONZERO
+
+    def inhabited(self, ledger: Ledger) -> bool:
+        conditions = [*self._ledger.conditions, *ledger.conditions]
+        graphs = self._calculus.coefficients.graphs
+        leaves = {leaf for condition in [*conditions, *self._granted] for leaf in condition.value.leaves}
+        if any(map(self._calculus.coefficients.is_doubt, leaves)):
+            return False
+        # Closed graphs are independent only if the dimension is large.
+        sized = any(isinstance(graphs[leaf].scalar, Dimension) for leaf in leaves)
+        if sized and any(graphs[leaf].edges for leaf in leaves):
+            return False
+        return self._field.inhabited(conditions)
+
+    def _is_generic(self, graph: Graph) -> bool:
+        """Whether the graph is never zero, or is a determinant whose diagonal can be made to dominate."""
+        if not isinstance(graph.scalar, Volume):
+            return self.evaluator.inverses.nonzero(graph)
+        matrix, law = graph.scalar.matrix, self.evaluator.law
+        atoms = {cell: only_atom(entry) for cell, entry in matrix.entries.items()}
+        diagonal = [atoms.get((block, block)) for block in matrix.blocks]
+        return matrix.symmetry >= 0 and all(
+            atom is not None
+            and (atom.arbitrary or (law is not None and law.is_information(atom)))
+            and None not in atoms.values()
+            and list(atoms.values()).count(atom) == 1
+            for atom in diagonal
+        )

@@ -1,0 +1,105 @@
+"""What a script calls the atoms of a normal form, and the letters that are left for its indices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
+
+from geomdsl.abstract.calculus import Coordinate
+from geomdsl.abstract.domain import Domain
+from geomdsl.abstract.jets import Function, Jet
+from geomdsl.abstract.matrices import only_atom
+from geomdsl.abstract.tensors import Factor, Identity, Rational
+from geomdsl.core import build
+from geomdsl.core.algebra import Notation, Undefined, Unsupported
+from geomdsl.core.expr import Block, Determinant, Expr, Field, Inverse, Take, Variable
+
+
+class Alias(NamedTuple):
+    """A name whose block `blocks` is `factor` times an atom, with the atom's slots at its labels `labels`.
+
+    `form` is how it is written: as it is, as the inverse of a metric, or as the determinant of one.
+    """
+
+    name: str
+    form: type[Expr]
+    blocks: tuple[Block, ...]
+    upper: tuple[bool, ...]
+    labels: tuple[int, ...]
+    factor: Rational
+
+
+class Letters:
+    """The index letters that one term has not yet used."""
+
+    def __init__(self, notation: Notation, taken: Iterable[str]) -> None:
+        self._notation = notation
+        self._taken = set(taken)
+
+    def fresh(self, *blocks: Block) -> str:
+        letters = self._notation.letters.get(blocks)
+        if not letters:
+            raise Unsupported(f"no index letter is declared over {', '.join(block.name for block in blocks)}")
+        letter = next(letter for letter in _spellings(letters) if letter not in self._taken)
+        self._taken.add(letter)
+        return letter
+
+
+def _spellings(letters: tuple[str, ...]) -> Iterator[str]:
+    yield from letters
+    stem = "i" if "i" in letters else letters[0].rstrip("0123456789")
+    yield from (f"{stem}{number}" for number in count(1))
+
+
+class Names:
+    def __init__(self, domain: Domain, notation: Notation) -> None:
+        self.notation = notation
+        self._evaluator = domain.evaluator
+        self.aliases: dict[Factor, Alias] = {}
+        # The names of ℓ, ψ and the log mass.
+        self._functions: dict[Function, str] = {}
+        for expr, name in sorted(notation.names.items(), key=lambda item: item[1] == "log_mass"):
+            if len(expr.shape) == 2 and expr in domain.context.invertible:
+                self._metric(expr, name)
+            elif not isinstance(expr, Field | Variable | Take):
+                self._learn(expr, name, Expr, notation.positions.get(expr, ()))
+        for expr, name in notation.definitions.items():
+            self._learn(expr, name, Expr, ())
+
+    def _metric(self, metric: Expr, name: str) -> None:
+        self._learn(metric, name, Expr, (False, False))
+        self._learn(Inverse(metric), name, Inverse, (True, True))
+        self._learn(Determinant(metric), name, Determinant, ())
+        for block in metric.shape[0]:
+            if not block.single:
+                self._learn(
+                    Determinant(build.take(metric, [(block,)] * 2)), name, Determinant, (), (block, block)
+                )
+
+    def _learn(
+        self, expr: Expr, name: str, form: type[Expr], upper: tuple[bool, ...], over: tuple[Block, ...] = ()
+    ) -> None:
+        with suppress(Undefined, Unsupported), self._evaluator.field.record(propagate=False) as ledger:
+            for blocks, tensor in self._evaluator.blocks(expr) if len(upper) == len(expr.shape) else ():
+                atom = only_atom(tensor)
+                if atom is None or isinstance(atom, Identity | Coordinate) or ledger.assumptions:
+                    continue
+                [(((graph, _),), factor)] = tensor.items()
+                if isinstance(atom, Jet) and not any(atom.orders) and atom.place is atom.function.home:
+                    if isinstance(atom.function.origin, Field):
+                        continue
+                    if not blocks and factor == 1:
+                        self._functions.setdefault(atom.function, name)
+                self.aliases.setdefault(
+                    atom, Alias(name, form, over or blocks, upper, graph.vertices[0][1], factor)
+                )
+
+    def of(self, expr: Expr) -> str:
+        if expr not in self.notation.names:
+            raise Unsupported(f"the result holds {expr!r}, which has no name here")
+        return self.notation.names[expr]
+
+    def function(self, function: Function) -> str:
+        return self._functions.get(function) or self.of(function.origin)

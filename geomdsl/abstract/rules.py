@@ -1,0 +1,214 @@
+"""Assumed equations as rewriting rules that lose nothing.
+
+An equation is solved for an atom whose coefficient is certainly not zero. What the rule then fails
+to say (a symmetry, a limited dependence, an integrability condition) is what is left when the equation
+and its derivatives are rewritten, and that is assumed in turn. Every equation is also kept whole,
+for the linear algebra of `span`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from flint import fmpq
+
+from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, Transform
+from geomdsl.abstract.coefficients import Value
+from geomdsl.abstract.jets import Jet
+from geomdsl.abstract.matrices import Reciprocal, Volume
+from geomdsl.abstract.relations import Inverses
+from geomdsl.abstract.span import Equation, cleared
+from geomdsl.abstract.tensors import Factor, Graph, Identity, Tensor, accumulate, merge, outer, scale
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.expr import Field
+from geomdsl.scalars import NONZERO
+
+_STEP_BUDGET = 400
+_DERIVATIVE_DEPTH = 2
+_NESTING_BUDGET = 40
+
+
+class Rule(NamedTuple):
+    """`pivot` is an atom or a closed graph, and equals `value`."""
+
+    pivot: Factor | Graph
+    value: Tensor
+    source: Equation
+
+
+def _covers(pivot: Factor | Graph, atom: Factor | Graph) -> bool:
+    """Whether the atom is the pivot, or one of its derivatives at any place."""
+    if isinstance(pivot, Jet) and isinstance(atom, Jet) and pivot.function is atom.function:
+        function = pivot.function
+        if pivot.place is function.home and not function.charted:
+            return all(low <= high for low, high in zip(pivot.orders, atom.orders, strict=True))
+    return pivot is atom
+
+
+class Rewriting(Transform):
+    def __init__(self, calculus: Calculus, rules: Sequence[Rule]) -> None:
+        super().__init__(calculus)
+        self.rules = rules
+        self._depth = 0
+
+    def _fire(self, rule: Rule, value: Tensor) -> Tensor:
+        for name in sorted(rule.source.names):
+            self.calculus.field.use(name)
+        if self._depth > _NESTING_BUDGET:
+            raise Unsupported("the assumptions rewrite each other without end")
+        self._depth += 1
+        try:
+            return self(value)
+        finally:
+            self._depth -= 1
+
+    def graph(self, graph: Graph) -> Tensor | None:
+        for rule in self.rules:
+            if rule.pivot is graph:
+                return self._fire(rule, rule.value)
+        image = super().graph(graph)
+        closed = any(isinstance(rule.pivot, Graph) for rule in self.rules)
+        return self(image) if image and closed and ((graph, 1),) not in image else image
+
+    def atom(self, atom: Factor) -> Tensor | None:
+        for rule in self.rules:
+            if rule.pivot is atom:
+                return self._fire(rule, rule.value)
+            if isinstance(atom, Jet) and isinstance(rule.pivot, Jet) and _covers(rule.pivot, atom):
+                return self._fire(rule, atom.function.prolong(rule.value, rule.pivot.orders, atom))
+        return atom.rebuilt(self)
+
+
+class Equations:
+    """`along` has the directions in which an equation holds with its derivatives."""
+
+    def __init__(self, calculus: Calculus, inverses: Inverses, along: Sequence[Direction]) -> None:
+        self._calculus = calculus
+        self._inverses = inverses
+        self._along = along
+        self.rewriting = Rewriting(calculus, [])
+        self.whole: list[Equation] = []
+        self._unsolved: list[tuple[Equation, int]] = []
+
+    def reduce(self, tensor: Tensor) -> Tensor:
+        if self.rewriting.rules:
+            tensor = self.rewriting(tensor)
+        return self._calculus.coefficients.normal(self._inverses.reduce(tensor))
+
+    def reduced(self, equation: Equation) -> Equation:
+        with self._calculus.field.record(propagate=False) as ledger:
+            tensor = self.reduce(equation.tensor)
+        return Equation(tensor, equation.names.union(ledger.assumptions))
+
+    def derivatives(self, equation: Equation) -> Iterator[Equation]:
+        for direction in self._along:
+            with self._calculus.field.record(propagate=False) as ledger:
+                rate = self._calculus.derivative(equation.tensor, direction, len(equation.slots))
+            # A derivative that has conditions of its own, as that of |f| has, may fail to exist.
+            if rate and not ledger.conditions:
+                yield Equation(rate, equation.names.union(ledger.assumptions))
+
+    def assume(self, equations: Iterable[Equation]) -> None:
+        """Raise `Undefined` at a contradiction."""
+        queue = [(equation, 0) for equation in equations if equation.tensor]
+        self.whole += [equation for equation, _ in queue]
+        for _ in range(_STEP_BUDGET):
+            if not queue:
+                break
+            equation, depth = queue.pop(0)
+            equation = self.reduced(equation)
+            if not equation.tensor:
+                continue
+            self._check(equation)
+            rule = self._solve(equation)
+            if rule is None:
+                for rate in self.derivatives(equation):
+                    self._check(self.reduced(rate))
+                self._unsolved.append((equation, depth))
+                continue
+            old = self.rewriting.rules
+            self.rewriting = Rewriting(
+                self._calculus, [*(r for r in old if not _covers(rule.pivot, r.pivot)), rule]
+            )
+            queue += [(r.source, depth) for r in old if _covers(rule.pivot, r.pivot)]
+            queue += [(equation, depth), *self._unsolved]
+            self._unsolved = []
+            if depth < _DERIVATIVE_DEPTH:
+                queue += [(rate, depth + 1) for rate in self.derivatives(equation)]
+
+    def _check(self, equation: Equation) -> None:
+        """A product of δs and of a scalar that is never zero is not zero."""
+        opens = {tuple(graph for graph, _ in monomial if graph.legs) for monomial in equation.tensor}
+        if len(opens) == 1 and all(isinstance(graph.vertices[0][0], Identity) for graph in next(iter(opens))):
+            scalar = {
+                tuple(f for f in monomial if not f[0].legs): n for monomial, n in equation.tensor.items()
+            }
+            if self._is_nonzero(scalar):
+                raise Undefined("the equation cannot hold")
+
+    def _is_nonzero(self, scalar: Tensor) -> bool:
+        return self._calculus.field.signs(self._calculus.coefficients.promote(scalar)) <= NONZERO
+
+    def _solve(self, equation: Equation) -> Rule | None:
+        tensor, rank = cleared(self._calculus, equation.tensor), len(equation.slots)
+        graphs = {graph for monomial in tensor for graph, _ in monomial if len(graph.legs) == rank}
+        candidates = []
+        for graph in graphs:
+            pivot = graph if graph.edges else graph.vertices[0][0]
+            if (graph.edges and rank) or isinstance(pivot, Identity | Value | Reciprocal):
+                continue
+            if isinstance(pivot, Coordinate) and pivot.direction.variable.kind != "constant":
+                continue
+            factor = {merge(m, ((graph, -1),)): number for m, number in tensor.items() if (graph, 1) in m}
+            rest = {monomial: number for monomial, number in tensor.items() if (graph, 1) not in monomial}
+            if (cost := self._cost(pivot, [factor, rest])) is not None:
+                candidates.append((cost, graph, pivot, factor, rest))
+        for _, graph, pivot, factor, rest in sorted(candidates):
+            with self._calculus.field.record(propagate=False) as ledger:
+                if not factor or not self._is_nonzero(factor):
+                    continue
+                value = outer(scale(rest, -1), self._calculus.coefficients.power(factor, -1))
+            if isinstance(pivot, Factor) and pivot.slots:
+                value = self._symmetrised(value, pivot, graph.vertices[0][1])
+            return Rule(pivot, value, equation._replace(names=equation.names.union(ledger.assumptions)))
+        return None
+
+    def _cost(self, pivot: Factor | Graph, others: list[Tensor]) -> tuple[int, ...] | None:
+        """Which pivot to prefer, or None if the rule would not remove it."""
+        atoms = [atom for tensor in others for atom in self._calculus.atoms_under(tensor)]
+        if isinstance(pivot, Graph):
+            parts = [*others, *(part for atom in atoms for part in atom.contents(self._calculus))]
+            present = any(graph is pivot for part in parts for monomial in part for graph, _ in monomial)
+            return None if present else (3,)
+        if pivot in atoms:
+            return None
+        if not isinstance(pivot, Jet):
+            return (2, isinstance(pivot, Volume))
+        order = sum(pivot.orders)
+        related = [atom for atom in atoms if isinstance(atom, Jet) and atom.function is pivot.function]
+        # Among the jets of one function, a rule must lead downward, and must not move their place.
+        if any(
+            atom.place is not pivot.place or (sum(atom.orders), atom.orders) > (order, pivot.orders)
+            for atom in related
+        ):
+            return None
+        origin = pivot.function.origin
+        plain = (
+            isinstance(origin, Field) and not pivot.function.charted and pivot.place is pivot.function.home
+        )
+        constrained = len(set(pivot.ports)) < len(pivot.ports) or (
+            isinstance(origin, Field) and bool(origin.bounds)
+        )
+        return (0 if plain else 1, order, -len(pivot.function.arguments), constrained, -pivot)
+
+    def _symmetrised(self, value: Tensor, atom: Factor, labels: Sequence[int]) -> Tensor:
+        """The value with the atom's own labels, and with all of its symmetries."""
+        symmetries = self._inverses.matcher.symmetries(atom)
+        result: Tensor = {}
+        for order, sign in symmetries:
+            renamed = self._calculus.tensors.relabel(
+                value, [order[labels.index(leg)] for leg in range(len(labels))]
+            )
+            accumulate(result, renamed, fmpq(sign, len(symmetries)))
+        return result

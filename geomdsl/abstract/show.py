@@ -1,0 +1,353 @@
+"""A normal form as index notation that reads back. What cannot be written so is refused."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from geomdsl.abstract.calculus import Coordinate, Direction, Place, directions
+from geomdsl.abstract.coefficients import Value, fraction
+from geomdsl.abstract.domain import Domain
+from geomdsl.abstract.jets import Jet
+from geomdsl.abstract.law import Moment
+from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume
+from geomdsl.abstract.names import Alias, Letters, Names
+from geomdsl.abstract.tensors import (
+    Dimension,
+    Factor,
+    Graph,
+    Identity,
+    Monomial,
+    Tensor,
+    legs,
+    scale,
+    variables_of,
+)
+from geomdsl.core import build
+from geomdsl.core.algebra import Index, Notation, Shown, Unsupported
+from geomdsl.core.expr import Block, Derivative, Determinant, Expr, Field, Inverse, Range, Variable
+from geomdsl.printing import text
+from geomdsl.printing.text import Piece
+from geomdsl.scalars import Condition, Scalar
+
+
+def show(domain: Domain, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
+    evaluator = domain.evaluator
+    with evaluator.field.record(propagate=False) as ledger:
+        parts = {blocks: domain.equations.reduce(part) for blocks, part in evaluator.blocks(expr)}
+        writer = _Writer(domain, Names(domain, notation), list(ledger.conditions), {})
+        piece = writer.array(parts, expr.shape, indices, [index.letter for index in indices])
+    return Shown(piece.text, sum(map(len, parts.values())))
+
+
+class _Term(NamedTuple):
+    """`factor` times the pieces. `upper` has the position of each slot of the atom that they spell."""
+
+    pieces: list[Piece]
+    upper: list[bool]
+    factor: Fraction = Fraction(1)
+
+
+class _Writer:
+    """`ambient` has the values that an enclosing `at` gives."""
+
+    def __init__(
+        self, domain: Domain, names: Names, conditions: list[Condition], ambient: Mapping[Direction, Tensor]
+    ) -> None:
+        self._domain = domain
+        self._calculus = domain.evaluator.calculus
+        self._coefficients = self._calculus.coefficients
+        self._coordinates = domain.context.coordinates
+        self._names = names
+        self._notation = names.notation
+        self._conditions = conditions
+        self._ambient = ambient
+
+    def array(
+        self,
+        parts: Mapping[tuple[Block, ...], Tensor],
+        shape: Sequence[Range],
+        indices: Sequence[Index],
+        taken: list[str],
+    ) -> Piece:
+        """An index over several blocks reaches each of them through a δ."""
+        terms = []
+        for blocks, tensor in parts.items():
+            graphs = {graph for monomial in tensor for graph, _ in monomial}
+            constants = [
+                graph for graph in graphs if graph.scalar is not None and self._is_constant(graph.scalar)
+            ]
+            own = []
+            for monomial, scalar in self._coefficients.settle(tensor, constants).items():
+                letters = Letters(self._notation, taken)
+                deltas, inner = [], []
+                for block, range_, index in zip(blocks, shape, indices, strict=True):
+                    if block.single or len(range_) > 1:
+                        letter = self._block(block) if block.single else letters.fresh(block)
+                        deltas.append(_indexed("δ", [index.letter, letter], [index.upper, not index.upper]))
+                        index = Index(letter, index.upper)
+                    inner.append(index)
+                own.append(self._term(monomial, scalar, legs(blocks, inner), letters, deltas))
+            terms += sorted(own, key=lambda piece: (len(piece.body), piece.body))
+        return text.total(terms)
+
+    def _is_constant(self, atom: Factor) -> bool:
+        return isinstance(atom, Dimension) or (isinstance(atom, Coordinate) and atom.direction.block is None)
+
+    def _block(self, block: Block) -> str:
+        return self._names.of(build.take(self._coordinates, [build.block_pick(block)]))
+
+    def _term(
+        self, monomial: Monomial, scalar: Scalar, free: Sequence[Index], letters: Letters, extra: list[Piece]
+    ) -> Piece:
+        above: list[Piece] = []
+        below: list[Piece] = []
+        factor = scalar.rational
+        if factor is None:
+            factor = Fraction(1)
+            above.append(self._scalar(scalar, letters))
+        for graph, exponent in sorted(monomial, key=lambda power: (bool(power[0].legs), power[0].edges)):
+            pieces, _, own = self._graph(graph, free, letters)
+            factor *= own**exponent
+            if abs(exponent) > 1:
+                pieces = [text.power(text.product(1, pieces), abs(exponent))]
+            (above if exponent > 0 else below).extend(pieces)
+        return text.product(factor, [*above, *extra], below)
+
+    def _scalar(self, scalar: Scalar, letters: Letters) -> Piece:
+        field = self._calculus.field
+        pieces = {}
+        for leaf in sorted(scalar.leaves, key=self._coefficients.graphs.__getitem__):
+            own, _, factor = self._graph(self._coefficients.graphs[leaf], (), letters)
+            pieces[field.to_expr(leaf)] = text.product(factor, own)
+        return text.Printer(self._notation, pieces).piece(field.to_expr(scalar, self._conditions))
+
+    def _graph(self, graph: Graph, free: Sequence[Index], letters: Letters) -> _Term:
+        first, ends = graph.vertices[0]
+        if isinstance(first, Identity):
+            if free[ends[0]].upper == free[ends[1]].upper:
+                raise _unwritable()
+            return _Term([_indexed("δ", *zip(*[free[end] for end in ends], strict=True))], [])
+        spelt = {leg: free[leg].letter for leg in graph.legs}
+        wanted = {leg: free[leg].upper for leg in graph.legs}
+        pieces, factor = [], Fraction(1)
+        for atom, labels in sorted(graph.vertices, key=lambda vertex: not isinstance(vertex[0], Reciprocal)):
+            for label, block in zip(labels, atom.slots, strict=True):
+                if label not in spelt:
+                    spelt[label] = letters.fresh(block)
+            term = self._atom(atom, [spelt[label] for label in labels], letters)
+            for label, upper in zip(labels, term.upper, strict=True):
+                if wanted.get(label, upper) != upper:
+                    raise _unwritable()
+                wanted[label] = not upper
+            pieces += term.pieces
+            factor *= term.factor
+        return _Term(pieces, [], factor)
+
+    def _atom(self, atom: Factor, spelt: list[str], letters: Letters) -> _Term:
+        """`spelt` has a letter for each slot."""
+        if atom in self._names.aliases and not self._ambient:
+            return self._alias(self._names.aliases[atom], spelt, letters)
+        match atom:
+            case Jet():
+                return self._jet(atom, spelt, letters)
+            case Moment():
+                return self._moment(atom, spelt, letters)
+            case Value():
+                return _Term([self._scalar(atom.scalar, letters)], [])
+            case Dimension():
+                return _Term([text.call("dim", Piece(self._block(atom.block)))], [])
+            case Coordinate() if atom.direction not in self._ambient:
+                variable, block = atom.direction
+                if block is None or (block.single and variable is self._coordinates):
+                    return _Term([text.name(self._variable(atom.direction))], [])
+                upper = self._is_upper(atom.direction)
+                piece = _indexed(self._variable(atom.direction), spelt or [self._block(block)], [upper])
+                return _Term([piece], [upper] * len(spelt))
+            case Volume():
+                blocks = atom.matrix.blocks
+                matrix, _ = self._matrix(
+                    atom.matrix, letters.fresh(*blocks), letters.fresh(*blocks), atom.matrix.sign
+                )
+                return _Term([text.call("det", matrix)], [])
+            case Reciprocal():
+                return self._reciprocal(atom, spelt, letters)
+        raise _unwritable()
+
+    def _variable(self, direction: Direction) -> str:
+        variable, block = direction
+        return self._block(block) if block and variable is self._coordinates else self._names.of(variable)
+
+    def _is_upper(self, direction: Direction, chart: Expr | None = None) -> bool:
+        whole = chart or direction.variable
+        part = build.take(whole, [(direction.block,)]) if direction.block else whole
+        positions = self._notation.positions
+        return (positions.get(part) or positions.get(whole) or (True,))[0]
+
+    def _entry(
+        self, name: str, blocks: Sequence[Block], spelt: Sequence[str], upper: Sequence[bool]
+    ) -> Piece:
+        rest = iter(spelt)
+        return _indexed(name, [self._block(block) if block.single else next(rest) for block in blocks], upper)
+
+    def _alias(self, alias: Alias, spelt: list[str], letters: Letters) -> _Term:
+        factor = 1 / fraction(alias.factor)
+        if alias.form is Determinant:
+            inside = [letters.fresh(block) for block in alias.blocks]
+            return _Term([text.call("det", _indexed(alias.name, inside, [False] * len(inside)))], [], factor)
+        by_label = dict(zip(alias.labels, spelt, strict=True))
+        ordered = [by_label[label] for label in sorted(by_label, reverse=True)]
+        upper = [legs(alias.blocks, alias.upper)[label] for label in alias.labels]
+        assert alias.form is not Inverse or all(upper)
+        return _Term([self._entry(alias.name, alias.blocks, ordered, alias.upper)], upper, factor)
+
+    def _jet(self, jet: Jet, spelt: list[str], letters: Letters) -> _Term:
+        function, origin = jet.function, jet.function.origin
+        own = spelt[: len(function.slots)]
+        if isinstance(origin, Derivative):
+            direction = Direction(origin.variable, function.blocks[0])
+            piece, up = self._derive(text.name(self._names.of(origin.operand), True), direction, own, None)
+            upper = [up] * len(own)
+        else:
+            declared = origin.upper if isinstance(origin, Field) else ()
+            piece = self._entry(self._names.function(function), function.blocks, own, declared)
+            upper = legs(function.blocks, declared)[::-1]
+        chart = origin.chart if function.charted and isinstance(origin, Field) else None
+        for argument, order, labels in zip(
+            function.arguments, jet.orders, function.labels(jet.orders), strict=True
+        ):
+            for step in range(order):
+                piece, up = self._derive(
+                    piece, argument, [spelt[k] for k in labels[::-1][step : step + 1]], chart
+                )
+                upper += [up] * len(argument.slots)
+        if not function.charted:
+            return _Term([self._at(piece, function.arguments, jet.place, letters)], upper)
+        # A field of another chart is written at the point itself, or at a named one.
+        for point in [self._coordinates, *self._points()]:
+            values = {
+                d: self._calculus.coordinate(Direction(point, d.block)) for d in directions(self._coordinates)
+            }
+            place = self._calculus.place(values.values())
+            if self._calculus.substitution(values).place(function.home) is jet.place:
+                return _Term([self._at(piece, list(values), place, letters)], upper)
+        raise _unwritable()
+
+    def _derive(
+        self, piece: Piece, direction: Direction, spelt: list[str], chart: Expr | None
+    ) -> tuple[Piece, bool]:
+        if direction.block is None:
+            return text.prefixed("∂" + text.slots([self._variable(direction)], [False]), piece), False
+        if chart is not None and chart not in self._notation.charts:
+            raise _unwritable()
+        mark = "∂" if chart is None else f"∂[{self._notation.charts[chart]}]"
+        upper = bool(spelt) and not self._is_upper(direction, chart)
+        letter = spelt or [self._names.of(build.take(chart or self._coordinates, [direction.block]))]
+        return text.prefixed(mark + text.slots(letter, [upper]), piece), upper
+
+    def _points(self) -> list[Variable]:
+        return [expr for expr in self._notation.names if isinstance(expr, Variable) and expr.kind == "point"]
+
+    def _moved(self, arguments: Sequence[Direction], place: Place) -> dict[Direction, Tensor]:
+        return {
+            argument: value
+            for argument, value in zip(arguments, place.values, strict=True)
+            if value != self._ambient.get(argument, self._calculus.coordinate(argument))
+        }
+
+    def _at(self, piece: Piece, arguments: Sequence[Direction], place: Place, letters: Letters) -> Piece:
+        moved = self._moved(arguments, place)
+        if not moved:
+            return piece
+        if any(
+            direction.variable in variables_of(value)
+            for direction in self._ambient
+            for value in moved.values()
+        ):
+            raise _unwritable()
+        own = [argument for argument in arguments if argument.variable is self._coordinates]
+        for point in self._points() if own else ():
+            if all(moved.get(d) == self._calculus.coordinate(Direction(point, d.block)) for d in own):
+                piece = Piece(f"({piece.text} at {self._names.of(point)})")
+                break
+        else:
+            own = []
+        bindings = [
+            f"{self._variable(argument)} = {self._argument(value, letters).text}"
+            for argument, value in moved.items()
+            if argument not in own
+        ]
+        if own and any(
+            self._coordinates in variables_of(value) for d, value in moved.items() if d not in own
+        ):
+            raise _unwritable()
+        return Piece(f"({piece.text} at {', '.join(bindings)})") if bindings else piece
+
+    def _argument(self, value: Tensor, letters: Letters) -> Piece:
+        """A scalar, or a combination of whole vectors, which are written without indices."""
+        terms = []
+        for monomial, scalar in self._coefficients.settle(value).items():
+            vectors = []
+            for graph, _ in monomial:
+                atom = graph.vertices[0][0]
+                if graph.legs and (graph.edges or not isinstance(atom, Coordinate)):
+                    raise _unwritable()
+                if graph.legs and isinstance(atom, Coordinate):
+                    vectors.append(text.name(self._variable(atom.direction)))
+            closed = tuple(power for power in monomial if not power[0].legs)
+            terms.append(self._term(closed, scalar, (), letters, vectors))
+        return text.total(terms)
+
+    def _moment(self, moment: Moment, spelt: list[str], letters: Letters) -> _Term:
+        moved = self._moved(moment.law.parameters, moment.place)
+        inside = _Writer(self._domain, self._names, self._conditions, {**self._ambient, **moved})
+        pieces, upper, factor = [], [], Fraction(1)
+        for atom in dict.fromkeys(moment.factors):
+            copies = moment.factors.count(atom)
+            for _ in range(copies if atom.slots else 1):
+                term = inside._atom(atom, spelt[len(upper) : len(upper) + len(atom.slots)], letters)
+                pieces += term.pieces if atom.slots else [text.power(text.product(1, term.pieces), copies)]
+                factor *= term.factor if atom.slots else term.factor**copies
+                upper += term.upper
+        piece = Piece(f"E[{text.product(1, pieces).text}]")
+        return _Term([self._at(piece, moment.law.parameters, moment.place, letters)], upper, factor)
+
+    def _matrix(self, matrix: Matrix, row: str, column: str, sign: int) -> tuple[Piece, tuple[bool, bool]]:
+        """The matrix with these letters, in whichever positions they can stand."""
+        parts: dict[tuple[Block, ...], Tensor] = {
+            cell: scale(entry, sign) for cell, entry in matrix.entries.items()
+        }
+        for upper in [(False, False), (True, True), (False, True), (True, False)]:
+            try:
+                indices = [Index(row, upper[0]), Index(column, upper[1])]
+                return self.array(parts, [matrix.blocks] * 2, indices, [row, column]), upper
+            except _Unwritable:
+                continue
+        raise _unwritable()
+
+    def _reciprocal(self, atom: Reciprocal, spelt: list[str], letters: Letters) -> _Term:
+        cell, blocks = (atom.row, atom.column), atom.matrix.blocks
+        rest = iter(spelt[::-1])
+        outside = [self._block(block) if block.single else next(rest) for block in cell]
+        direct = len(blocks) == 1 and outside[0] != outside[1]
+        row, column = outside if direct else [letters.fresh(*blocks) for _ in cell]
+        matrix, (first, second) = self._matrix(atom.matrix, row, column, 1)
+        upper = [not second, not first]
+        deltas = [
+            _indexed("δ", pair, [up, not up])
+            for pair, up in zip(zip(outside, (row, column), strict=True), upper, strict=True)
+        ]
+        return _Term([text.call("inverse", matrix), *([] if direct else deltas)], legs(cell, upper))
+
+
+class _Unwritable(Unsupported):
+    pass
+
+
+def _unwritable() -> _Unwritable:
+    return _Unwritable("the normal form cannot be written in index notation")
+
+
+def _indexed(name: str, letters: Sequence[str], upper: Sequence[bool]) -> Piece:
+    return text.indexed(name + text.slots(letters, upper)) if letters else text.name(name, True)
