@@ -112,7 +112,7 @@ class Evaluator:
     def regular(self, node: Expr, frame: Frame, need: Need) -> Jet:
         """The series with any removable singularity removed."""
         jet = self(node, frame, need)
-        if not jet.pole:
+        if not frame.series:
             return jet
         jet, exactly = poles.removed(self(node, frame, raised(need, jet.pole)), jet.pole, need)
         self.cancelled_inexactly |= not exactly

@@ -34,6 +34,14 @@ class Outcome(NamedTuple):
     fault: tuple[int, ...] | None
     digits: int
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the fault stands well clear of every error that was only estimated."""
+        if self.fault is None or self.evaluator.cancelled_inexactly:
+            return False
+        gap = ball(self.left[self.fault] - self.right[self.fault])
+        return not self.evaluator.used_quadrature or bool(gap.rel_accuracy_bits() >= 10)
+
 
 def _digits(left: Real, right: Real) -> int:
     """Significant digits, or decimal places if the sides may be zero."""
@@ -100,7 +108,7 @@ def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: in
             trial = None
         except TooCostly:
             break
-        if trial and trial.fault is not None and not trial.evaluator.cancelled_inexactly:
+        if trial and trial.is_plain:
             outcome = trial
         elif len(rows) > 1:
             runs += [(field, rows[: len(rows) // 2]), (field, rows[len(rows) // 2 :])]

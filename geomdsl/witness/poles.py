@@ -5,10 +5,11 @@ from __future__ import annotations
 from geomdsl.core.expr import Expr
 from geomdsl.witness.frames import Evaluate, Frame, dependence
 from geomdsl.witness.jets import Jet
-from geomdsl.witness.monomials import VALUE, Need, divides, raised
-from geomdsl.witness.reals import Inadmissible, ball
+from geomdsl.witness.monomials import DEGREES, VALUE, Need, divides, raised
+from geomdsl.witness.reals import Inadmissible, ball, may_vanish
 
 _HIGHEST_ZERO = 16
+_NOISE = 1e-4
 
 
 def _quotient(jet: Jet, divisor: int, need: Need) -> Jet:
@@ -16,14 +17,24 @@ def _quotient(jet: Jet, divisor: int, need: Need) -> Jet:
     return Jet(divided.keys, divided.data).truncated(need)
 
 
+def _is_noise(jet: Jet) -> bool:
+    return all(may_vanish(entry) and (entry == 0 or ball(entry).rad() < _NOISE) for entry in jet.data.flat)
+
+
 def removed(jet: Jet, pole: int, need: Need) -> tuple[Jet, bool]:
-    """The series without its pole, and whether the singular terms were exactly zero or only tiny balls."""
-    singular = jet.selected(lambda key: None if divides(pole, key) else key).pruned()
-    if jet.pole != pole or (singular.data != 0).any():
+    """The series without its pole, and whether the terms that were dropped were exactly zero.
+
+    Otherwise they were tiny balls about zero. Such balls are also dropped where they multiply bare
+    random variables, as when a log likelihood ratio has had its limit subtracted.
+    """
+    singular = jet.selected(lambda key: None if divides(pole, key) else key).pruned() if pole else None
+    if jet.pole != pole or (singular and not _is_noise(singular)):
         raise Inadmissible("a Taylor coefficient is taken at a pole")
-    if not all(ball(entry).rad() < 1e-6 for entry in singular.data.flat):
-        raise Inadmissible("a singularity does not visibly cancel")
-    return _quotient(jet, pole, need), not singular.keys
+    jet = _quotient(jet, pole, need) if pole else jet
+    bare = jet.selected(lambda key: key if key and not key & DEGREES else None).pruned()
+    if bare.keys and _is_noise(bare):
+        return jet.selected(lambda key: None if key in bare.keys else key), False
+    return jet, not (singular and singular.keys)
 
 
 def unit(evaluate: Evaluate, node: Expr, frame: Frame, need: Need) -> tuple[Jet, int]:

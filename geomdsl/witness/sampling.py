@@ -81,6 +81,11 @@ class Sampler:
         }
         exponents = [f.arguments[0] for f in factors if isinstance(f, Call) and f.name == "exp"]
         self.exponents = {*(term for e in exponents for term in _terms(e)), *self.logarithms.values()}
+        # Where the coordinates occur only as the arguments of fields, one point is as good as another.
+        coordinates = problem.context.coordinates
+        self.is_homogeneous = not any(coordinates in node.children for node in problem.nodes) and (
+            coordinates not in (problem.relation.left, problem.relation.right)
+        )
         laws = [variable.law for variable in problem.variables]
         self.needs_definite = any(isinstance(law, Normal) and law.covariance.shape for law in laws)
         self.moves = problem.relation.operator == "∝" or any(isinstance(n, Substitute) for n in problem.nodes)
@@ -118,7 +123,7 @@ class _Draw:
         """Values that put an arbitrary density on a short interval, and that make it flat."""
         style, random = self._style, self._random
         found: dict[Part | Expr, fmpq] = {}
-        if style.flat and self._sampler.has_arbitrary_density:
+        if (style.flat and self._sampler.has_arbitrary_density) or self._sampler.is_homogeneous:
             found |= dict.fromkeys(parts(self._problem.context.coordinates), ZERO)
         for ends in self._sampler.ends():
             start = fmpq(-random.randint(0, 2), 2 if style.flat else 4)

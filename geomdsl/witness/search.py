@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, product
 from random import Random
 from time import monotonic
@@ -104,8 +105,7 @@ class _Search:
                     break
                 self._costs[total] = monotonic() - start
                 if outcome.fault is not None:
-                    outcome = simplified(self._problem, self._domain, outcome, precision)
-                    return Trial(witness(self._problem, outcome, precision))
+                    return self._refutation(outcome, precision, style)
                 if outcome.digits >= _FEWEST_DIGITS or self._wanted == 1:
                     self._agreed.append(outcome.digits)
                     self._general |= not instance.unsolved
@@ -121,7 +121,7 @@ class _Search:
         outcome = examine(problem, domain, instance, precision)
         evaluator = outcome.evaluator
         if outcome.fault is not None:
-            closer = evaluator.cancelled_inexactly or evaluator.used_quadrature
+            closer = not outcome.is_plain
         elif evaluator.used_quadrature:
             closer = self._wanted > 8 and len(self._agreed) == 2 and evaluator.work < 5 * _CHEAP
         else:
@@ -131,6 +131,22 @@ class _Search:
             return outcome, precision
         precision = _FINE_QUADRATURE if evaluator.used_quadrature else _FINE
         return examine(problem, domain, instance, precision), precision
+
+    def _refutation(self, outcome: Outcome, precision: int, style: Style) -> Trial:
+        """The witness, or if that is cheap to find, one in a lower dimension and with fewer terms."""
+        total = sum(outcome.evaluator.layout.dimensions.values())
+        lower = (
+            [size for size in self._sizes(0) if sum(size) < total] if outcome.evaluator.work < _CHEAP else []
+        )
+        for size in (size for size in lower for _ in range(4)):
+            with suppress(Inadmissible, TooCostly):
+                instance = self._sampler.draw(dict(zip(self._blocks, size, strict=True)), style, self._random)
+                smaller = examine(self._problem, self._domain, instance, precision)
+                if smaller.is_plain:
+                    outcome = smaller
+                    break
+        outcome = simplified(self._problem, self._domain, outcome, precision)
+        return Trial(witness(self._problem, outcome, precision))
 
     def _result(self, reason: str) -> Trial:
         if not self._agreed:
