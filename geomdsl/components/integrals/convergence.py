@@ -1,0 +1,161 @@
+"""Where an integrand is not smooth, and when its integral converges absolutely."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from geomdsl.components.integrals.growth import BOUNDED, SMOOTH_IF_POSITIVE, End, ends
+from geomdsl.components.integrals.segment import Segment, Stuck, remembered, sign_of
+from geomdsl.scalars import NONPOSITIVE, NONZERO, POSITIVE, Condition, Scalar, Scalars
+
+
+class Convergence(NamedTuple):
+    """Conditions, each that a scalar is positive, under which an integral converges.
+
+    The border, where a condition is zero, counts as divergent. `sufficient` is None if nothing is known.
+    """
+
+    necessary: tuple[Scalar, ...] = ()
+    sufficient: tuple[Scalar, ...] | None = ()
+
+    def never(self, field: Scalars) -> bool:
+        return any(field.signs(condition) <= NONPOSITIVE for condition in self.necessary)
+
+    def implies(self, field: Scalars, other: Convergence) -> bool:
+        """Whether the other integral certainly converges wherever this one does."""
+        given = [Condition(condition, POSITIVE) for condition in self.necessary]
+        return other.sufficient is not None and all(
+            c in self.necessary or field.signs(c, given) <= POSITIVE for c in other.sufficient
+        )
+
+
+UNKNOWN = Convergence((), None)
+
+
+def jointly(parts: Iterable[Convergence]) -> Convergence:
+    parts = list(parts)
+    necessary = tuple(dict.fromkeys(c for part in parts for c in part.necessary))
+    if any(part.sufficient is None for part in parts):
+        return Convergence(necessary, None)
+    return Convergence(necessary, tuple(dict.fromkeys(c for part in parts for c in part.sufficient or ())))
+
+
+def provided(field: Scalars, condition: Scalar) -> Convergence:
+    """Convergence exactly where the condition is positive."""
+    return Convergence() if sign_of(field, condition) == 1 else Convergence((condition,), (condition,))
+
+
+class Piece(NamedTuple):
+    """An integrand that is smooth inside its segment. `weight` is 1 where the piece exists, else 0."""
+
+    weight: Scalar
+    segment: Segment
+    integrand: Scalar
+
+
+def critical(segment: Segment, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
+    """Each factor whose zeros may spoil smoothness inside the segment, and whether they are mere kinks."""
+    field = segment.field
+    watched = [(p, False) for p, _ in segment.factors(value.denominator)]
+    for generator in value.generators:
+        if generator.kind == "symbol" or not segment.varies(generator.value):
+            continue
+        if generator.kind in ("log", "root", "sign"):
+            watched.append((generator.arguments[0], generator.kind == "sign"))
+        elif generator.kind in SMOOTH_IF_POSITIVE:
+            if sign_of(field, generator.arguments[-1]) != 1:
+                raise Stuck
+        elif generator.kind not in BOUNDED | {"exp", "parity"}:
+            raise Stuck
+        for argument in generator.arguments:
+            yield from critical(segment, argument)
+    yield from ((p, kink) for p, kink in watched if not field.signs(p) <= NONZERO)
+
+
+@remembered
+def pieces(segment: Segment, integrand: Scalar) -> list[Piece]:
+    """The segment, cut at each kink and singularity."""
+    field = segment.field
+    found = dict.fromkeys(critical(segment, integrand))
+    if not found:
+        return [Piece(field.one, segment, integrand)]
+    factor, kink = min(found, key=lambda pair: pair[1])
+    parts = _cut(segment, segment.root(factor))
+    if not kink and len(parts) > 2:
+        raise Stuck
+    result = []
+    for weight, part in parts:
+        moved = segment.at(integrand, part.x)
+        if not field.signs(segment.at(factor, part.x)) <= NONZERO:
+            raise Stuck
+        result += [piece._replace(weight=piece.weight * weight) for piece in pieces(part, moved)]
+    return result
+
+
+@remembered
+def _cut(segment: Segment, point: Scalar) -> list[tuple[Scalar, Segment]]:
+    """The two sides of a point, and the whole segment for each side on which the point may lie outside."""
+    field = segment.field
+    inside, outside = field.one, []
+    for end in ends(segment):
+        if end.point is not None:
+            depth = (end.point - point) * end.outward
+            if not depth:
+                raise Stuck
+            beyond = (1 - field.abs(depth) / depth) / 2
+            if beyond:
+                whole = Segment(field, segment.lower, segment.upper)
+                field.bound(whole.x, point, end.outward < 0, True)
+                inside -= beyond
+                outside.append((beyond, whole))
+    if not inside:
+        return outside
+    sides = Segment(field, segment.lower, point), Segment(field, point, segment.upper)
+    return [*((inside, side) for side in sides), *outside]
+
+
+@remembered
+def convergence(segment: Segment, integrand: Scalar) -> Convergence:
+    try:
+        found = pieces(segment, integrand)
+    except Stuck:
+        return UNKNOWN
+    parts = []
+    for weight, part, smooth in found:
+        own = jointly(tail(end, smooth) for end in ends(part))
+        parts.append(own if weight.rational == 1 else own._replace(necessary=()))
+    return jointly(parts)
+
+
+def tail(end: End, integrand: Scalar) -> Convergence:
+    """The convergence at one end, by comparison with the integrand's leading terms."""
+    field = end.field
+    try:
+        terms = end.growth(integrand)
+        conditions = []
+        for term in terms:
+            if term.rate:
+                conditions.append([_without_logarithm(field, -c) for c in end.drivers(term.rate)])
+            else:
+                power = term.power + (1 if end.point is None else -1)
+                conditions.append([-power or -1 - term.logs])
+    except Stuck:
+        return UNKNOWN
+    result = jointly(provided(field, c) for group in conditions for c in group)
+    exact = all(
+        t.coefficient is not None and (t.coefficient.safe_pivot or field.signs(t.coefficient) <= NONZERO)
+        for t in terms
+    )
+    if exact and all(len(group) == 1 for group in conditions):
+        return result
+    return UNKNOWN if result.never(field) else result._replace(necessary=())
+
+
+def _without_logarithm(field: Scalars, condition: Scalar) -> Scalar:
+    """log(r) > 0 as r − 1 > 0."""
+    if condition.generators and all(generator.kind == "log" for generator in condition.generators):
+        ratio = field.exp(condition)
+        if all(generator.kind != "exp" for generator in ratio.generators):
+            return ratio - 1
+    return condition

@@ -1,0 +1,125 @@
+"""Sums and integrals over all the observations of a density, the innermost first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
+
+from geomdsl.components.integrals.convergence import Convergence, jointly, provided
+from geomdsl.components.integrals.line import Line
+from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of, whole
+from geomdsl.components.integrals.series import LONGEST, Series, term_at
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.expr import Density, Expr, Finite, Interval
+from geomdsl.scalars import NONNEGATIVE, Scalar, Scalars
+
+# The range of one observation. A short one is its list of values.
+Axis = Line | Series | list[Scalar]
+# Values of the first few observations.
+Path = tuple[Scalar, ...]
+
+
+class Total(NamedTuple):
+    partial: Partial
+    convergence: Convergence
+
+
+class Region:
+    """The joint support."""
+
+    def __init__(self, field: Scalars, density: Density, evaluate: Callable[[Expr], Scalar]) -> None:
+        self.field, self.density, self._evaluate = field, density, evaluate
+        self.memo: dict[Hashable, Any] = {}
+        self.observations = [evaluate(observation) for observation in density.observations]
+
+    @remembered
+    def axis(self, path: Path) -> Axis:
+        """The range of the next observation."""
+
+        def value(expr: Expr) -> Scalar:
+            return self.at(self._evaluate(expr), path)
+
+        support = self.density.supports[len(path)]
+        if isinstance(support, Finite):
+            return list(dict.fromkeys(map(value, support.values)))
+        upper = None if support.upper is None else value(support.upper)
+        if isinstance(support, Interval):
+            return Line(self.field, None if support.lower is None else value(support.lower), upper)
+        lower = value(support.lower)
+        length = None if upper is None else (upper - lower).rational
+        if length is not None and length < LONGEST:
+            return [lower + n for n in range(length // 1 + 1)]
+        if upper is not None and length is not None and whole(upper - lower) is None:
+            upper = lower + length // 1
+        return Series(self.field, lower, upper)
+
+    def at(self, value: Scalar, path: Path) -> Scalar:
+        for observation, point in zip(self.observations, path, strict=False):
+            value = term_at(self.field, value, observation, point)
+        return value
+
+    def paths(self, depth: int, path: Path = ()) -> Iterator[Path]:
+        """Values of the first `depth` observations that stand for almost every point of the support."""
+        if len(path) == depth:
+            yield path
+            return
+        axis = self.axis(path)
+        for point in axis if isinstance(axis, list) else [axis.x]:
+            yield from self.paths(depth, (*path, point))
+
+    @remembered
+    def samples(self, value: Scalar) -> list[Scalar]:
+        return [self.at(value, path) for path in self.paths(len(self.observations))]
+
+    def sign(self, value: Scalar) -> int | None:
+        try:
+            signs = {sign_of(self.field, sample) for sample in self.samples(value)}
+        except (Undefined, Unsupported):
+            return None
+        return signs.pop() or None if len(signs) == 1 else None
+
+    def inner(self, integrand: Scalar, path: Path, point: Scalar) -> Total:
+        """The total over the later observations, with the next one at `point`."""
+        integrand = term_at(self.field, integrand, self.observations[len(path)], point)
+        total = self.total(integrand, self.field.one, (*path, point))
+        if total.partial.rest and not total.convergence.never(self.field):
+            raise Unsupported("an integral over an inner observation has no closed form")
+        return total
+
+    @remembered
+    def total(self, integrand: Scalar, kernel: Scalar, path: Path) -> Total:
+        """The total over the observations after `path`, as an iterated integral."""
+        field = self.field
+        if len(path) == len(self.observations) or not integrand:
+            return Total(Partial(integrand), Convergence())
+        axis = self.axis(path)
+        if isinstance(axis, list):
+            parts = [self.inner(integrand, path, point) for point in axis]
+            closed = field.sum(part.partial.closed for part in parts)
+            return Total(Partial(closed), jointly(part.convergence for part in parts))
+        (marginal, _), (necessary, sufficient) = self.inner(integrand, path, axis.x)
+        if Convergence(necessary).never(field):
+            return Total(Partial(field.zero), Convergence((field.zero,), None))
+        if sufficient is not None and any(map(axis.varies, sufficient)):
+            sufficient = None
+        outer = axis.convergence(marginal)
+        inner = Convergence(tuple(c for c in necessary if not axis.varies(c)), sufficient)
+        convergence = jointly([inner, outer, self._ordered(axis, path)])
+        if not marginal or convergence.never(field):
+            return Total(Partial(field.zero), convergence)
+        try:
+            if outer.sufficient is None:
+                raise Stuck
+            return Total(axis.integral(marginal, kernel), convergence)
+        except Stuck:
+            return Total(Partial(field.zero, ((field.one, marginal),)), convergence)
+
+    def _ordered(self, axis: Line | Series, path: Path) -> Convergence:
+        """That the lower end is the lower."""
+        field = self.field
+        if axis.lower is None or axis.upper is None or field.signs(axis.upper - axis.lower) <= NONNEGATIVE:
+            return Convergence()
+        length = axis.upper - axis.lower + int(isinstance(axis, Series))
+        if any(point.generator and field.depends(length, point) for point in path):
+            raise Unsupported("cannot tell that the ends of an inner observation's support are in order")
+        return provided(field, length)
