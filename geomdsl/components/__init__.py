@@ -1,0 +1,1 @@
+"""The exact algebra for models: sparse arrays over the field of scalars."""

@@ -1,0 +1,226 @@
+"""Expectations under a density and means over random variables, with their conditions of convergence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from flint import arb
+
+from geomdsl.core import build
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.expr import Block, Density, Expectation, Interval, Mean, Normal, Variable
+from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger, Opaque, Scalar, Signs
+
+if TYPE_CHECKING:
+    from geomdsl.components.evaluator import Evaluator
+    from geomdsl.components.integrals import Integral, Law
+
+Entries = dict[tuple[Block, ...], Scalar]
+
+
+class _Proviso(NamedTuple):
+    """A condition that is enough for a value to exist, but that a proof may not assume. None is unknown."""
+
+    condition: Condition | None
+
+
+class _ProvisoHooks(Opaque):
+    """An opaque that is 1 where a proviso certainly holds. That it is positive says nothing else."""
+
+    def __init__(self, evaluator: Evaluator, condition: Condition | None) -> None:
+        self._field, self._condition = evaluator.field, condition
+        self.depends = evaluator.symbols_under(condition.value) if condition else frozenset()
+
+    def ball(self, point: Mapping[Scalar, arb]) -> arb:
+        if self._condition is None:
+            raise Unsupported("it is not known where this mean exists")
+        value = self._field.enclose(self._condition.value, point)
+        sign = 1 if value > 0 else -1 if value < 0 else None
+        return arb(1) if sign in self._condition.signs else arb("nan")
+
+
+class Averages:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._field = evaluator, evaluator.field
+        self._laws: dict[Density, Law] = {}
+        self._convergence: set[Scalar] = set()
+        self._moments: dict[tuple[Variable, tuple[int, ...]], Scalar] = {}
+
+    def law(self, density: Density) -> Law:
+        if density not in self._laws:
+            from geomdsl.components.integrals import Law
+
+            self._laws[density] = Law(self._field, density, self._evaluator.scalar)
+        return self._laws[density]
+
+    def expectation(self, node: Expectation) -> Entries:
+        with self._field.record(propagate=False) as ledger:
+            entries = self._evaluator.entries(node.operand)
+            law = self.law(node.density)
+            integrals = {index: law.expectation(entry) for index, entry in entries.items()}
+        self.log_mass(node.density)
+        self._release(ledger, node.density)
+        return {index: self._converged(integral) for index, integral in integrals.items()}
+
+    def log_mass(self, density: Density) -> Scalar:
+        with self._field.record(propagate=False) as ledger:
+            integral = self.law(density).log_mass()
+            for part in density.parts:
+                self._evaluator.array(part)
+        self._release(ledger, density)
+        return self._converged(integral)
+
+    def _converged(self, integral: Integral) -> Scalar:
+        for value in integral.necessary:
+            self._require_convergence(value)
+        if integral.sufficient is None:
+            self.provided(None)
+        for value in integral.sufficient or ():
+            if value not in integral.necessary:
+                self.provided(Condition(value, POSITIVE))
+        return integral.value
+
+    def _require_convergence(self, value: Scalar) -> None:
+        self._convergence.add(value)
+        try:
+            self._field.require(value, POSITIVE)
+        except Undefined:
+            raise Undefined("the mean diverges") from None
+
+    def provided(self, condition: Condition | None) -> None:
+        """Note that the value is known to exist only where `condition` holds."""
+        if condition is None or not self._field.signs(condition.value) <= condition.signs:
+            hooks = _ProvisoHooks(self._evaluator, condition)
+            self._field.require(self._field.opaque(_Proviso(condition), hooks), POSITIVE)
+
+    def require_at(self, value: Scalar, signs: Signs, moves: Mapping[Scalar, Scalar]) -> None:
+        """Note a recorded condition at other values of the symbols."""
+        key = value.generator.key if value.generator else None
+        if isinstance(key, _Proviso):
+            inner = key.condition
+            self.provided(inner and Condition(self._evaluator.move(inner.value, moves), inner.signs))
+        elif signs == POSITIVE and value in self._convergence:
+            self._require_convergence(self._evaluator.move(value, moves))
+        else:
+            moved = self._field.substitute(value, moves, closed=True)
+            if signs == NONZERO and not moved:
+                raise Undefined("a denominator is zero at this point")
+            self._field.require(moved, signs, "at this point, the argument of a root or a function")
+
+    def _release(self, ledger: Ledger, density: Density) -> None:
+        """Pass on the conditions of an integrand. One that mentions an observation must hold on the support."""
+        field = self._field
+        observations = [self._evaluator.scalar(observation) for observation in density.observations]
+        with field.record(propagate=False) as declared:
+            self._evaluator.array(build.call("log", density.kernel))
+        continuous = all(isinstance(support, Interval) for support in density.supports)
+        for name in ledger.assumptions:
+            field.use(name)
+        for condition in ledger.conditions:
+            value, signs = condition
+            if not field.depends(value, *observations):
+                field.require(value, signs)
+            elif not (
+                condition in declared.conditions
+                or (continuous and signs == NONZERO and value.safe_pivot)
+                or self.law(density).sign(value) in signs
+            ):
+                self.provided(None)
+
+    def mean(self, node: Mean) -> Entries:
+        field = self._field
+        with field.record(propagate=False) as ledger:
+            entries = self._evaluator.entries(node.operand)
+        symbols = [symbol for random in node.over for symbol in self._evaluator.symbols(random).values()]
+        for name in ledger.assumptions:
+            field.use(name)
+        for condition in ledger.conditions:
+            if not field.depends(condition.value, *symbols):
+                field.require(*condition)
+            elif len(symbols) == 1:
+                self._release(ledger, _density_of(node.over[0]))
+            else:
+                self.provided(None)
+        for random in node.over:
+            spread = self._spread(random)
+            if any(field.depends(entry, *symbols) for entry in spread.values()):
+                raise Unsupported(f"the law of {random.name} depends on a random variable")
+            means = {entry: self._mean(entry, random, spread) for entry in dict.fromkeys(entries.values())}
+            entries = {index: means[entry] for index, entry in entries.items()}
+        return entries
+
+    def _spread(self, random: Variable) -> Entries:
+        """The covariance or the rate."""
+        assert random.law is not None
+        spread = self._evaluator.entries(random.law[0])
+        if not random.shape:
+            self._field.require(
+                spread.get((), self._field.zero), NONNEGATIVE if isinstance(random.law, Normal) else POSITIVE
+            )
+        return spread
+
+    def _mean(self, entry: Scalar, random: Variable, spread: Entries) -> Scalar:
+        field, symbols = self._field, list(self._evaluator.symbols(random).values())
+        terms = []
+        for dependent, coefficient in field.collect(entry, symbols):
+            factor, powers, argument = field.powers(dependent)
+            degrees = [powers.pop(symbol, field.zero).rational for symbol in symbols]
+            whole = tuple(
+                int(degree) for degree in degrees if degree is not None and degree == abs(int(degree))
+            )
+            if powers or argument or len(whole) < len(degrees):
+                return self._integrate(entry, random)
+            terms.append((coefficient, field.number(factor), self._moment(random, whole, spread)))
+        return field.dot(terms)
+
+    def _integrate(self, entry: Scalar, random: Variable) -> Scalar:
+        if random.shape:
+            raise Unsupported(f"only a polynomial in the vector {random.name} can be averaged")
+        density = _density_of(random)
+        assert random.law is not None
+        if not self._field.signs(self._evaluator.scalar(random.law[0])) <= POSITIVE and isinstance(
+            random.law, Normal
+        ):
+            raise Unsupported(f"the variance of {random.name} may be zero")
+        with self._field.record(propagate=False) as ledger:
+            integral = self.law(density).expectation(entry)
+        self._release(ledger, density)
+        return self._converged(integral)
+
+    def _moment(self, random: Variable, degrees: tuple[int, ...], spread: Entries) -> Scalar:
+        """E[s^k] = k E[s^(k−1)] / rate for an exponential; E[u_a f] = C_ab E[∂_b f] for a normal."""
+        field = self._field
+        if not any(degrees):
+            return field.one
+        if (random, degrees) not in self._moments:
+            first = next(k for k, degree in enumerate(degrees) if degree)
+            rest = _lowered(degrees, first)
+            places = list(self._evaluator.symbols(random))
+            if isinstance(random.law, Normal):
+                moment = field.dot(
+                    [
+                        (field.number(degree), covariance, self._moment(random, _lowered(rest, k), spread))
+                        for k, degree in enumerate(rest)
+                        if degree and (covariance := spread.get(places[first] + places[k]))
+                    ]
+                )
+            else:
+                moment = degrees[0] * self._moment(random, rest, spread) / spread[()]
+            self._moments[random, degrees] = moment
+        return self._moments[random, degrees]
+
+
+def _lowered(degrees: tuple[int, ...], position: int) -> tuple[int, ...]:
+    return tuple(degree - (k == position) for k, degree in enumerate(degrees))
+
+
+def _density_of(random: Variable) -> Density:
+    """The law of a scalar random variable."""
+    if isinstance(random.law, Normal):
+        square = build.multiply(build.HALF, random, random)
+        exponent, support = build.divide(square, random.law.covariance), Interval(None, None)
+    else:
+        assert random.law is not None
+        exponent, support = build.multiply(random.law.rate, random), Interval(build.ZERO, None)
+    return Density((random,), (support,), build.call("exp", build.negate(exponent)), False)

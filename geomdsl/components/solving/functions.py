@@ -1,0 +1,221 @@
+"""Equations for one unknown scalar field p, read as a linear system for log p or for p itself."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from geomdsl.components.display import Display
+from geomdsl.components.evaluator import Evaluator
+from geomdsl.components.jets import Jet, jet_of
+from geomdsl.components.solving.domain import Domain
+from geomdsl.components.solving.first_order import FirstOrder, Primitive
+from geomdsl.components.solving.rows import Echelon, Row, involution
+from geomdsl.core import build
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.expr import Derivative, Determinant, Expr, Field, Inverse
+from geomdsl.core.solution import Solution
+from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, Condition, Scalar
+
+
+class FunctionSearch:
+    def __init__(
+        self, evaluator: Evaluator, unknown: Field, conditions: Sequence[Condition], display: Display
+    ) -> None:
+        self._evaluator, self._field, self._unknown, self._display = (
+            evaluator,
+            evaluator.field,
+            unknown,
+            display,
+        )
+        self._value = evaluator.scalar(unknown)
+        jet = jet_of(self._value)
+        assert jet is not None
+        self._slopes = [evaluator.jets.leaf(jet.raised(k)) for k in range(len(jet.orders))]
+        self._domain = Domain(evaluator, [c for c in conditions if not self._jets_in(c.value)])
+        # A condition on p, as in log(p), lets a solution escape the equations by being undefined.
+        self._escapes = [c for c in conditions if self._jets_in(c.value)]
+        self._signed = self._field.signs(self._value) <= NONZERO
+
+    def _jets_in(self, value: Scalar) -> dict[Scalar, Jet]:
+        return {leaf: jet for leaf in value.leaves if (jet := jet_of(leaf)) and jet.field is self._unknown}
+
+    def solve(self, equations: Sequence[Scalar]) -> Solution:
+        solution = self._search(equations)
+        if solution.status == "solved":
+            return solution
+        return solution._replace(equations=", ".join(self._display.equation(value) for value in equations))
+
+    def _search(self, equations: Sequence[Scalar]) -> Solution:
+        for logarithmic in (True, False):
+            rows = [self._row(equation, logarithmic) for equation in equations]
+            if None not in rows:
+                return self._linear([*filter(None, rows), *self._dependence()], logarithmic)
+        return self._algebraic(equations)
+
+    def _frame(self) -> list[list[Scalar]]:
+        """The derivative by each coordinate of the unknown's chart, as a combination of the first chart's."""
+        context = self._evaluator.context
+        inverse = self._evaluator.entries(
+            Inverse(Derivative(self._unknown.chart, context.coordinates, context.blocks))
+        )
+        return [[inverse.get((a, b), self._field.zero) for b in context.blocks] for a in context.blocks]
+
+    def _dependence(self) -> list[Row]:
+        pairs = zip(self._evaluator.context.blocks, self._frame(), strict=True)
+        return [[*row, self._field.zero] for block, row in pairs if block not in self._unknown.depends]
+
+    def _row(self, equation: Scalar, logarithmic: bool) -> Row | None:
+        """The equation as X w + b = 0, if it is that times a function of p which is never zero."""
+        field, p = self._field, self._value
+        partials = field.partials(equation)
+        slopes = [partials.get(slope, field.zero) for slope in self._slopes]
+        rest = equation - field.dot(list(zip(slopes, self._slopes, strict=True)))
+        entries = [*(slope * p if logarithmic else slope for slope in slopes), rest]
+        if any(set(self._jets_in(entry)) - {p} for entry in entries):
+            return None
+        try:
+            with field.record(propagate=False):
+                plain = [field.substitute(entry, {p: field.one}, closed=True) for entry in entries]
+                scale = next((a / b for a, b in zip(entries, plain, strict=True) if b), None)
+        except Undefined:
+            return None
+        if scale is None or any(a - scale * b for a, b in zip(entries, plain, strict=True)):
+            return None
+        # In a homogeneous linear equation the factor is p itself, and the solution p = 0 is treated apart.
+        if not (field.signs(scale) <= NONZERO or (logarithmic and scale == p)):
+            return None
+        blocks, frame = self._evaluator.context.blocks, self._frame()
+        rows = [frame[blocks.index(block)] for block in self._unknown.depends]
+        return [
+            *(
+                field.dot([(a, row[k]) for a, row in zip(plain, rows, strict=False)])
+                for k in range(len(blocks))
+            ),
+            plain[-1],
+        ]
+
+    def _volumes(self) -> dict[Scalar, Expr]:
+        """The determinant of each metric and chart, split into the blocks that the facts single out."""
+        evaluator, context = self._evaluator, self._evaluator.context
+        positive = [
+            fact.left
+            for fact in context.facts
+            if isinstance(fact.left, Determinant) and fact.right is build.ZERO
+        ]
+        ranges = [fact.matrix.shape[0] for fact in positive]
+        parts: list[Expr] = []
+        for matrix in context.invertible:
+            inner = next((r for r in ranges if set(r) < set(matrix.shape[0])), matrix.shape[0])
+            if any(a is not b and not {a, b} <= set(inner) for a, b in evaluator.array(matrix)):
+                inner = matrix.shape[0]
+            parts.append(Determinant(build.take(matrix, [inner, inner])))
+            parts += [build.take(matrix, [block, block]) for block in matrix.shape[0] if block not in inner]
+        known = {evaluator.scalar(fact) for fact in positive}
+        volumes: dict[Scalar, Expr] = {}
+        for part in parts:
+            value = evaluator.scalar(part)
+            plain = value in known or self._field.signs(value) <= NONNEGATIVE
+            if self._domain.never_zero(value):
+                volumes.setdefault(value, part if plain else build.call("abs", part))
+        return volumes
+
+    def _linear(self, rows: Sequence[Row], logarithmic: bool) -> Solution:
+        volumes = self._volumes()
+        with self._field.record(propagate=False) as ledger:
+            search = FirstOrder(self._domain, rows, list(volumes))
+            primitive, system = search.simple_solution(), None
+            with suppress(Unsupported):
+                system = involution(self._field, rows, self._domain.coordinates)
+            if primitive is None and system and system.obstructions:
+                solution = self._obstructed(system, logarithmic)
+            else:
+                primitive = primitive or (search.solution(system) if system else None)
+                value = self._written(search, primitive, volumes, logarithmic) if primitive else None
+                generality = self._generality(search, system, logarithmic) if value else ""
+                solution = (
+                    Solution("solved", {self._unknown: value}, generality) if value else Solution("unknown")
+                )
+        for name in ledger.assumptions:
+            self._field.use(name)
+        return solution
+
+    def _written(
+        self, search: FirstOrder, primitive: Primitive, volumes: dict[Scalar, Expr], logarithmic: bool
+    ) -> Expr | None:
+        """The solution as an expression, if it certainly meets the bounds of the unknown."""
+        field, conditions, bounds = self._field, self._domain.conditions, self._unknown.bounds
+        if not logarithmic:
+            value = search.total(primitive)
+            return field.to_expr(value, conditions) if self._domain.meets(value, bounds) else None
+        sign = -1 if field.signs(self._value) == NEGATIVE else 1
+        if any(bound.limit is not build.ZERO for bound in bounds):
+            value = sign * field.exp(search.total(primitive))
+            return field.to_expr(value, conditions) if self._domain.meets(value, bounds) else None
+        # A volume is kept by its name unless its closed form is as short.
+        named = {
+            base: e
+            for base, e in primitive.powers.items()
+            if base in volumes and base.size + base.denominator.size > 3
+        }
+        rest = primitive._replace(
+            powers={base: e for base, e in primitive.powers.items() if base not in named}
+        )
+        powers = [build.power(volumes[base], field.to_expr(exponent)) for base, exponent in named.items()]
+        return build.multiply(*powers, field.to_expr(sign * field.exp(search.total(rest)), conditions))
+
+    def _obstructed(self, system: Echelon, logarithmic: bool) -> Solution:
+        obstruction = system.obstructions[0]
+        if logarithmic and not self._signed:
+            if self._escapes or not self._domain.meets(self._field.zero, self._unknown.bounds):
+                return Solution("unknown")
+            return Solution("solved", {self._unknown: build.ZERO}, "one solution")
+        text = self._display.text(obstruction)
+        if not self._escapes and self._domain.somewhere_non_zero([obstruction, *system.divisors]):
+            return Solution(
+                "unsolvable", obstruction=f"the equations are compatible only if {text} = 0, which is false"
+            )
+        constant = [
+            factor
+            for factor in self._domain.factors(obstruction.numerator)
+            if not self._domain.varies(factor)
+        ]
+        doubtful = self._field.product([factor for factor in constant if not self._domain.never_zero(factor)])
+        if (
+            doubtful.leaves
+            and not self._escapes
+            and self._domain.somewhere_non_zero([obstruction / doubtful, *system.divisors])
+        ):
+            return Solution("unknown", obstruction=f"none exists unless {self._display.text(doubtful)} = 0")
+        return Solution("unknown", obstruction=f"the equations seem compatible only if {text} = 0")
+
+    def _generality(self, search: FirstOrder, system: Echelon | None, logarithmic: bool) -> str:
+        if system is None or system.obstructions:
+            return "one solution"
+        missing = len(self._domain.coordinates) - len(system.rows)
+        if not missing:
+            if not self._domain.densely_non_zero(system.divisors) or (self._escapes and not self._signed):
+                return "one solution"
+            unique = "unique up to scale" if logarithmic else "unique up to an added constant"
+            return unique if self._domain.connected() else f"{unique} on each connected part of the domain"
+        charted = self._display.chart_coordinates()
+        invariants = search.invariants(system, list(charted))
+        if not invariants:
+            return "one solution"
+        names = ", ".join(charted.get(value) or self._display.text(value) for value in invariants)
+        freedom = f"{'times' if logarithmic else 'plus'} any function of {names}"
+        return freedom if len(invariants) == missing else f"one solution, {freedom}"
+
+    def _algebraic(self, equations: Sequence[Scalar]) -> Solution:
+        """An equation a p + b = 0 leaves one candidate, which the other equations must accept."""
+        field, p = self._field, self._value
+        for equation in equations:
+            parts = field.coefficients(equation.numerator, p) or {}
+            if max(parts, default=0) == 1 and min(parts) >= 0 and not any(map(self._jets_in, parts.values())):
+                value = -parts.get(0, field.zero) / parts[1]
+                local = self._unknown.depends == self._evaluator.context.blocks
+                if local and self._domain.smooth(value) and self._domain.meets(value, self._unknown.bounds):
+                    unique = self._domain.densely_non_zero([parts[1]]) and not self._escapes
+                    expr = field.to_expr(value, self._domain.conditions)
+                    return Solution("solved", {self._unknown: expr}, "unique" if unique else "one solution")
+        return Solution("unknown")
