@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from geomdsl.abstract.coefficients import Coefficients, Memo
+from geomdsl.abstract.coefficients import Coefficients, Memo, values_in
 from geomdsl.abstract.labelling import Port
 from geomdsl.abstract.tensors import (
     Factor,
@@ -16,9 +16,10 @@ from geomdsl.abstract.tensors import (
     merge,
     outer,
     total,
+    twins,
     variables_of,
 )
-from geomdsl.core.algebra import Unsupported
+from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Block, Variable
 from geomdsl.scalars import Scalar
 
@@ -108,13 +109,17 @@ class Calculus:
     def _leibniz(self, graph: Graph, direction: Direction, label: int) -> Tensor:
         result: Tensor = {}
         vertices = graph.vertices
-        for at, (atom, labels) in enumerate(vertices):
+        for alike in twins(graph):
+            at = alike[0]
+            atom, labels = vertices[at]
             if direction.variable in atom.variables:
                 rate = self.coefficients.remember(
                     self._atom_rates, (atom, direction), atom.derivative, self, direction
                 )
                 rest = vertices[:at] + vertices[at + 1 :]
-                accumulate(result, self.tensors.splice(rest, rate, (*labels, label), -graph.edges, True))
+                accumulate(
+                    result, self.tensors.splice(rest, rate, (*labels, label), -graph.edges, True), len(alike)
+                )
         return result
 
     def chain(
@@ -181,6 +186,23 @@ class Transform:
         return self.calculus.coefficients.remember(self._graphs, graph, self.graph, graph)
 
     def __call__(self, tensor: Tensor) -> Tensor:
+        """A pole of the normal form need not be one of the expression, so none is reported as undefined."""
+        try:
+            try:
+                return self._by_factors(tensor)
+            except (Undefined, Unsupported):
+                if not values_in(tensor):
+                    raise
+            # A product may have a value where its factors have none, as x^a/x and x sign(x) do at 0.
+            coefficients = self.calculus.coefficients
+            return total(
+                outer(self._by_factors({monomial: 1}), coefficients.lift(self.scalar(scalar)))
+                for monomial, scalar in coefficients.settle(tensor).items()
+            )
+        except Undefined as error:
+            raise Unsupported(f"the normal form has no value there: {error}") from error
+
+    def _by_factors(self, tensor: Tensor) -> Tensor:
         graphs = dict.fromkeys([graph for monomial in tensor for graph, _ in monomial])
         images = {graph: image for graph in graphs if (image := self._image(graph)) is not None}
         if not images:

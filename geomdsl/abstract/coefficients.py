@@ -55,21 +55,11 @@ class Value(Factor):
     leaves: dict[Scalar, Graph]
 
     def derivative(self, calculus: Calculus, direction: Direction) -> Tensor:
-        rates = {leaf: calculus.graph_derivative(graph, direction, 0) for leaf, graph in self.leaves.items()}
-        moving = {leaf for leaf, rate in rates.items() if rate}
-        if not moving:
-            return {}
-        field = calculus.field
-        with field.record(propagate=False) as ledger:
-            partials = field.partials(self.scalar)
-        for name in ledger.assumptions:
-            field.use(name)
-        for condition in ledger.conditions:
-            if not moving.isdisjoint(condition.value.leaves):
-                field.require(*condition)
         lift = calculus.coefficients.lift
         return total(
-            outer(lift(partial), rates[leaf]) for leaf, partial in partials.items() if leaf in moving
+            outer(lift(calculus.field.diff(self.scalar, leaf)), rate)
+            for leaf, graph in self.leaves.items()
+            if (rate := calculus.graph_derivative(graph, direction, 0))
         )
 
     def rebuilt(self, transform: Transform) -> Tensor | None:
@@ -219,7 +209,7 @@ class Coefficients:
                 return self.power(self.lift(self.promote(base) ** -1), -exponent)
             for graph, own in next(iter(base)):
                 if own > 0:
-                    self.field.require(self.leaf(graph), NONZERO, "a denominator is zero")
+                    self.field.require(self.leaf(graph), NONZERO, "a denominator")
         if len(base) == 1:
             [(monomial, coefficient)] = base.items()
             if (fmpq(coefficient).height_bits() - 1) * abs(exponent) > _POWER_BITS:

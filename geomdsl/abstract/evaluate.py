@@ -157,7 +157,7 @@ class Evaluator:
         volume = self.value(ex.Determinant(matrix), ())
         if not self.coefficients.normal(volume):
             raise Undefined("the matrix is singular: its determinant is zero", matrix)
-        self.field.require(self.coefficients.promote(volume), NONZERO, "a determinant is zero")
+        self.field.require(self.coefficients.promote(volume), NONZERO, "a determinant")
         if isinstance(matrix, ex.Inverse):
             return self.entries(matrix.matrix)
         if (chain := _chain(matrix)) is None:
@@ -210,9 +210,7 @@ class Evaluator:
         assert variable.law is not None
         parameter = variable.law[0]
         if isinstance(variable.law, ex.Exponential):
-            self.field.require(
-                self.scalar(parameter), POSITIVE, "the rate of an exponential law is not positive"
-            )
+            self.field.require(self.scalar(parameter), POSITIVE, "the rate of an exponential law")
             return Exponentials(self.calculus, variable).mean(tensor, self.value(parameter, ()))
         covariance = self._covariance(parameter)
         if variable not in self._normals:
@@ -221,7 +219,7 @@ class Evaluator:
 
     def _covariance(self, matrix: Expr) -> Callable[[Block | None, Block | None], Tensor]:
         if not matrix.shape:
-            self.field.require(self.scalar(matrix), NONNEGATIVE, "the variance of a normal law is negative")
+            self.field.require(self.scalar(matrix), NONNEGATIVE, "the variance of a normal law")
             variance = self.value(matrix, ())
             return lambda *_: variance
         entries = self.entries(matrix)
@@ -261,7 +259,9 @@ class Evaluator:
     def carry(self, conditions: Iterable[Condition], transform: Transform) -> None:
         for value, signs in conditions:
             self.field.require(
-                transform.scalar(value), signs, "a value is outside the range where it is defined"
+                transform.scalar(value),
+                signs,
+                "at these values, a denominator, an argument or a distance to a bound",
             )
 
 

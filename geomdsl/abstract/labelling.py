@@ -6,14 +6,17 @@ occurs twice and is summed. Any other label occurs once and is free.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Block, Variable
 
-_TAG_BITS = 40
+_TAG_BITS = 48
 _GROUP_BITS = 10
+_RANK_BITS = 13
 _LEAF_BUDGET = 100_000
 
 
@@ -43,100 +46,95 @@ class Atom(int):
             raise Unsupported("an array has too many indices")
         self.slots, self.ports, self.variables = tuple(slots), tuple(ports), variables
         # A tag names the atom and the group. It is odd, and the tag of a free label is even.
-        self.tags = [(self << _GROUP_BITS | port.group) << 1 | 1 for port in ports]
+        self.tags = [((self << _GROUP_BITS | port.group) << 1 | 1,) for port in ports]
         self.parts = 1 + max((port.part for port in ports), default=0)
         self.signed = any(port.sign < 0 for port in ports)
+        self.plain = self.parts == 1 and not self.signed
         self.link = len(ports) == 2 and ports[0] == ports[1] and not self.signed
         self.core = len(ports) > 1 and not self.link
 
 
 Vertex = tuple[Atom, Sequence[int]]
-# (from, to, code): the code spells the tags met on the way. `to` is -1 at a free label or a one-slot atom.
+# The tags that are met on a way through the graph.
+_Way = tuple[int, ...]
+# (from, to, the way's code). `to` is -1 at a free label or a one-slot atom.
 _Arc = tuple[int, int, int]
-Certificate = tuple[_Arc, ...]
+# An antisymmetric slot: its group's arcs with their edges, and its place among them.
+_Twist = tuple[dict[int, tuple[_Arc, int]], int]
+# The loose end of a way that starts at a core vertex.
+_End = tuple[int, _Way, _Twist | None]
+Certificate = tuple[int, ...]
 
 
 def certify(vertices: Sequence[Vertex]) -> tuple[Certificate, int]:
     """The certificate, and the sign relative to it. The sign is 0 if the monomial is its own negative."""
-    size, arcs, twisted = _arcs(vertices)
-    if size == 1 and not twisted:
-        return tuple(sorted(arcs)), 1
-    return _Search(size, arcs, twisted).run()
+    return _Search(*_arcs(vertices)).run()
 
 
-def _arcs(vertices: Sequence[Vertex]) -> tuple[int, list[_Arc], list[list[tuple[int, int]]]]:
+@cache
+def _codes(way: _Way) -> tuple[int, int]:
+    """A number for the way, and one for the way back, each with room for two ranks and a count."""
+    forward, backward = (sum(tag << _TAG_BITS * k for k, tag in enumerate(w, 1)) for w in (way, way[::-1]))
+    return forward, backward
+
+
+def _arcs(vertices: Sequence[Vertex]) -> tuple[int, list[_Arc], list[dict[int, tuple[_Arc, int]]]]:
     """The graph on the core atoms, with symmetric matrices and vectors absorbed into its arcs.
 
-    The last result has, for each antisymmetric group, the arc and the edge of each of its slots.
+    The last result has the arc of each slot of each antisymmetric group. With it comes a name for
+    the edge if its other end is antisymmetric too, and otherwise -1.
     """
-    absorb = any([atom.core for atom, _ in vertices])  # noqa: C419 (a list is faster)
-    labels: list[int] = []
-    tags: list[int] = []
-    owners: list[int] = []
-    absorbed = []
-    spokes: list[_Arc] = []
-    groups: list[list[int]] = []
+    core = [vertex for vertex in vertices if vertex[0].core]
+    absorbed = [vertex for vertex in vertices if not vertex[0].core] if core else []
+    loose: dict[int, _End] = {}
+    edges: list[tuple[_End, _Way, _End]] = []
+    arcs: list[_Arc] = []
+    twisted: dict[tuple[int, Port], dict[int, tuple[_Arc, int]]] = {}
     size = 0
-    for atom, own in vertices:
-        if absorb and not atom.core:
-            absorbed.append((atom, own))
-            continue
-        if atom.signed:
-            groups += _antisymmetric_groups(atom, len(labels))
-        labels += own
-        tags += atom.tags
-        if atom.parts == 1:
-            owners += [size] * len(own)
-        else:
-            owners += [size + port.part for port in atom.ports]
-            for part in range(size + 1, size + atom.parts):
-                spokes += [(size, part, -1), (part, size, -2)]
+    for atom, labels in core or vertices:
+        for at, label in enumerate(labels):
+            if atom.plain:
+                end: _End = (size, atom.tags[at], None)
+            else:
+                port = atom.ports[at]
+                twist = (twisted.setdefault((size, port), {}), at) if port.sign < 0 else None
+                end = (size + port.part, atom.tags[at], twist)
+            if label in loose:
+                edges.append((loose.pop(label), (), end))
+            else:
+                loose[label] = end
+        for part in range(1, atom.parts):
+            arcs += [(size, size + part, _codes((2, 4))[0]), (size + part, size, _codes((2, 4))[1])]
         size += atom.parts
-    count = len(labels)
-    across = [-1] * count
-    for atom, own in absorbed:
-        at = len(across)
-        across += (at + 1, at) if atom.link else (-1,)
-        labels += own
-        tags += atom.tags
-    owners += [-1] * (len(labels) - count)
-    first: dict[int, int] = {}
-    mates = [-1] * len(labels)
-    for at, label in enumerate(labels):
-        if label in first:
-            other = mates[at] = first[label]
-            mates[other] = at
-        else:
-            first[label] = at
-    arcs = []
-    ends = []
-    for at in range(count):
-        code = tags[at]
-        while True:
-            other = mates[at]
-            if other < 0:
-                code = code << _TAG_BITS | labels[at] << 1
-                break
-            code = code << _TAG_BITS | tags[other]
-            at = across[other]
-            if at < 0:
-                break
-        arcs.append((owners[len(ends)], owners[other] if other >= 0 else -1, code))
-        ends.append(other)
-    if not groups:
-        return size, arcs + spokes, []
-    # An edge between two antisymmetric groups is named by its first slot. Any other edge is -1.
-    signed = {at for group in groups for at in group}
-    twisted = [[(at, min(at, ends[at]) if ends[at] in signed else -1) for at in group] for group in groups]
-    return size, arcs + spokes, twisted
-
-
-def _antisymmetric_groups(atom: Atom, start: int) -> list[list[int]]:
-    groups: dict[Port, list[int]] = {}
-    for at, port in enumerate(atom.ports, start):
-        if port.sign < 0:
-            groups.setdefault(port, []).append(at)
-    return list(groups.values())
+    while absorbed:
+        waiting = []
+        for vertex in absorbed:
+            atom, labels = vertex
+            near, far = labels[0], labels[-1]
+            if near not in loose:
+                near, far = far, near
+            if near not in loose:
+                waiting.append(vertex)
+                continue
+            end = loose.pop(near)
+            if not atom.link:
+                edges.append((end, (), (-1, atom.tags[0], None)))
+            elif far in loose:
+                edges.append((end, atom.tags[0], loose.pop(far)))
+            else:
+                loose[far] = (end[0], end[1] + atom.tags[0], end[2])
+        absorbed = waiting
+    edges += [(end, (), (-1, (2 * label + 2,), None)) for label, end in loose.items()]
+    for (u, start, left), middle, (v, finish, right) in edges:
+        forward, backward = _codes(start + middle + finish[::-1])
+        arcs.append((u, v, forward))
+        if v >= 0:
+            arcs.append((v, u, backward))
+        if left:
+            left[0][left[1]] = (u, v, forward), len(arcs) if right else -1
+        if right:
+            right[0][right[1]] = (v, u, backward), len(arcs) if left else -1
+    return size, arcs, list(twisted.values())
 
 
 def parity(keys: Sequence[tuple[int, ...]] | Sequence[int]) -> int:
@@ -155,17 +153,22 @@ class _Search:
     the current branch onto one that is already explored.
     """
 
-    def __init__(self, size: int, arcs: list[_Arc], twisted: list[list[tuple[int, int]]]) -> None:
+    def __init__(self, size: int, arcs: list[_Arc], twisted: list[dict[int, tuple[_Arc, int]]]) -> None:
+        if max(size, len(arcs)) >= 1 << _RANK_BITS:
+            raise Unsupported("a product has too many indices")
         self.size = size
-        self.arcs = arcs
-        self.weighted = [(u, v, hash((code,))) for u, v, code in arcs]
+        # Parallel arcs and loops get weights of their own, which tell most regular graphs apart.
+        self.arcs = [
+            (u, v, code + (times << 2 * _RANK_BITS), hash((code, times, u == v)))
+            for (u, v, code), times in Counter(arcs).items()
+        ]
         self.twisted = twisted
         self.leaves: dict[tuple[Certificate, tuple[int, ...]], tuple[int, tuple[int, ...]]] = {}
         self.vanishes = False
 
     def run(self) -> tuple[Certificate, int]:
         colours = [0] * self.size
-        for u, _, weight in self.weighted:
+        for u, _, _, weight in self.arcs:
             colours[u] += weight
         self._descend(colours, ())
         best = min(self.leaves)
@@ -179,7 +182,7 @@ class _Search:
             mixed = [hash((colour, 0)) for colour in colours]
             refined = mixed[:]
             mixed.append(1)
-            for u, v, weight in self.weighted:
+            for u, v, _, weight in self.arcs:
                 refined[u] += weight * mixed[v]
             finer = len(set(refined))
             if finer <= classes:
@@ -198,12 +201,11 @@ class _Search:
 
     def _leaf(self, colours: list[int], path: tuple[int, ...]) -> int:
         ranks = list(map(sorted(colours).index, colours))
-        ranks.append(-1)
-        arcs = [(ranks[u], ranks[v], code) for u, v, code in self.arcs]
+        ranks.append(self.size)
+        arcs = sorted([code + (ranks[u] << _RANK_BITS | ranks[v]) for u, v, code, _ in self.arcs])
         sign = 1
         for group in self.twisted:
-            sign *= parity([(*arcs[at], edge) for at, edge in group])
-        arcs.sort()
+            sign *= parity([(ranks[v], code, edge) for _, ((_, v, code), edge) in sorted(group.items())])
         # With the path's ranks in the key, an automorphism between two leaves maps path to path.
         key = (tuple(arcs), tuple([ranks[vertex] for vertex in path]))
         known_sign, known = self.leaves.setdefault(key, (sign, path))

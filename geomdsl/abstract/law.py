@@ -35,7 +35,7 @@ from geomdsl.abstract.tensors import (
     total,
 )
 from geomdsl.core import build
-from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Density, Derivative, Expr, Field, Interval, LogMass, support_parts, walk
 
 _DEGREE_BUDGET = 200
@@ -227,12 +227,9 @@ class Law:
         for end, speed in self._moving_ends(direction, label):
             log_density = difference(self.renaming(self._kernel), self.log_mass)
             density = coefficients.lift(calculus.field.exp(coefficients.promote(log_density)))
-            try:
-                flux = self.at(place)(outer(calculus.substitution({observation: end})(density), speed))
-                there = calculus.substitution({observation: self.at(place)(end)})
-                accumulate(result, outer(flux, there(integrand)))
-            except Undefined as error:
-                raise Unsupported("an integrand has no value at a moving end of the support") from error
+            flux = self.at(place)(outer(calculus.substitution({observation: end})(density), speed))
+            there = calculus.substitution({observation: self.at(place)(end)})
+            accumulate(result, outer(flux, there(integrand)))
         return result
 
     def integrand(self, factors: Sequence[Factor]) -> Tensor:

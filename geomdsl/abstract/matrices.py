@@ -206,7 +206,7 @@ class Matrices:
 
     def identities(self, matrix: Matrix) -> list[Tensor]:
         """The blocks of M⁻¹M − 1 and of MM⁻¹ − 1."""
-        cells = list(product(matrix.blocks, repeat=2))
+        cells = list(product(matrix.blocks, matrix.blocks))
         inverse = {cell: self.reciprocal(matrix, *cell) for cell in cells}
         sides = [self.multiply(inverse, matrix.entries)]
         if not matrix.symmetry:
@@ -228,7 +228,7 @@ class Matrices:
         return outer(result, coefficients.lift(power))
 
     def _restrict(self, blocks: Range, entries: Entries) -> Entries:
-        cells = (cell for cell in product(blocks, repeat=2) if cell in entries)
+        cells = (cell for cell in product(blocks, blocks) if cell in entries)
         return {cell: entry for cell in cells if (entry := self._coefficients.normal(entries[cell]))}
 
     def _invert(self, blocks: Range, entries: Entries) -> Entries:
@@ -245,7 +245,7 @@ class Matrices:
             factor = power(self.determinant(blocks, entries), -1)
             return {
                 (column, row): scale(outer(factor, minor), (-1) ** (blocks.index(row) + blocks.index(column)))
-                for row, column in product(blocks, repeat=2)
+                for row, column in product(blocks, blocks)
                 if (minor := _expand(_without(blocks, row), _without(blocks, column), entries, {}))
             }
         factor, parts = self._factorise(blocks, entries)
@@ -254,7 +254,7 @@ class Matrices:
             if isinstance(atom := matrix.atom, Reciprocal) and atom.matrix.blocks == blocks:
                 inverse = atom.matrix.entries
             else:
-                inverse = {cell: self.reciprocal(matrix, *cell) for cell in product(blocks, repeat=2)}
+                inverse = {cell: self.reciprocal(matrix, *cell) for cell in product(blocks, blocks)}
             result = self.multiply(self.transpose(inverse) if transposed else inverse, result)
         return result
 
@@ -293,7 +293,7 @@ class Matrices:
                 return {common: number * whole[cell][monomial]}, parts
         # Of the matrix and its transpose, each scaled to begin with 1, take the earlier.
         choices = []
-        for transposed, choice in enumerate([entries, self.transpose(entries)]):
+        for transposed, choice in [(False, entries), (True, self.transpose(entries))]:
             terms = sorted(
                 (blocks.index(row), blocks.index(column), monomial, number)
                 for (row, column), entry in choice.items()
@@ -303,7 +303,7 @@ class Matrices:
             choices.append(([(*term[:3], term[3] / lead) for term in terms], transposed, lead, choice))
         _, transposed, lead, choice = min(choices, key=lambda choice: choice[:2])
         scaled = {cell: scale(entry, 1 / lead) for cell, entry in choice.items()}
-        return {common: lead}, [_Part(self._intern(blocks, scaled, -1 if lead < 0 else 1), bool(transposed))]
+        return {common: lead}, [_Part(self._intern(blocks, scaled, -1 if lead < 0 else 1), transposed)]
 
     def _intern(self, blocks: Range, entries: Entries, sign: int) -> Matrix:
         key = _key(entries)

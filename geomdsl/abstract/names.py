@@ -20,11 +20,11 @@ from geomdsl.core.expr import Block, Determinant, Expr, Field, Inverse, Take, Va
 class Alias(NamedTuple):
     """A name whose block `blocks` is `factor` times an atom, with the atom's slots at its labels `labels`.
 
-    `form` is how it is written: as it is, as the inverse of a metric, or as the determinant of one.
+    A metric with `upper` indices is its inverse. With `determinant`, the atom is that of the block.
     """
 
     name: str
-    form: type[Expr]
+    determinant: bool
     blocks: tuple[Block, ...]
     upper: tuple[bool, ...]
     labels: tuple[int, ...]
@@ -37,6 +37,9 @@ class Letters:
     def __init__(self, notation: Notation, taken: Iterable[str]) -> None:
         self._notation = notation
         self._taken = set(taken)
+
+    def copy(self) -> Letters:
+        return Letters(self._notation, self._taken)
 
     def fresh(self, *blocks: Block) -> str:
         letters = self._notation.letters.get(blocks)
@@ -64,23 +67,19 @@ class Names:
             if len(expr.shape) == 2 and expr in domain.context.invertible:
                 self._metric(expr, name)
             elif not isinstance(expr, Field | Variable | Take):
-                self._learn(expr, name, Expr, notation.positions.get(expr, ()))
+                self._learn(expr, name, notation.positions.get(expr, ()))
         for expr, name in notation.definitions.items():
-            self._learn(expr, name, Expr, ())
+            self._learn(expr, name, ())
 
     def _metric(self, metric: Expr, name: str) -> None:
-        self._learn(metric, name, Expr, (False, False))
-        self._learn(Inverse(metric), name, Inverse, (True, True))
-        self._learn(Determinant(metric), name, Determinant, ())
+        self._learn(metric, name, (False, False))
+        self._learn(Inverse(metric), name, (True, True))
+        self._learn(Determinant(metric), name, ())
         for block in metric.shape[0]:
             if not block.single:
-                self._learn(
-                    Determinant(build.take(metric, [(block,)] * 2)), name, Determinant, (), (block, block)
-                )
+                self._learn(Determinant(build.take(metric, [(block,)] * 2)), name, (), (block, block))
 
-    def _learn(
-        self, expr: Expr, name: str, form: type[Expr], upper: tuple[bool, ...], over: tuple[Block, ...] = ()
-    ) -> None:
+    def _learn(self, expr: Expr, name: str, upper: tuple[bool, ...], over: tuple[Block, ...] = ()) -> None:
         with suppress(Undefined, Unsupported), self._evaluator.field.record(propagate=False) as ledger:
             for blocks, tensor in self._evaluator.blocks(expr) if len(upper) == len(expr.shape) else ():
                 atom = only_atom(tensor)
@@ -92,8 +91,9 @@ class Names:
                         continue
                     if not blocks and factor == 1:
                         self._functions.setdefault(atom.function, name)
+                determinant = isinstance(expr, Determinant) and self.notation.definitions.get(expr) != name
                 self.aliases.setdefault(
-                    atom, Alias(name, form, over or blocks, upper, graph.vertices[0][1], factor)
+                    atom, Alias(name, determinant, over or blocks, upper, graph.vertices[0][1], factor)
                 )
 
     def of(self, expr: Expr) -> str:

@@ -105,8 +105,7 @@ class Equations:
         for direction in self._along:
             with self._calculus.field.record(propagate=False) as ledger:
                 rate = self._calculus.derivative(equation.tensor, direction, len(equation.slots))
-            # A derivative that has conditions of its own, as that of |f| has, may fail to exist.
-            if rate and not ledger.conditions:
+            if rate:
                 yield Equation(rate, equation.names.union(ledger.assumptions))
 
     def assume(self, equations: Iterable[Equation]) -> None:

@@ -26,7 +26,7 @@ from geomdsl.abstract.tensors import (
 )
 from geomdsl.core import build
 from geomdsl.core.algebra import Index, Notation, Shown, Unsupported
-from geomdsl.core.expr import Block, Derivative, Determinant, Expr, Field, Inverse, Range, Variable
+from geomdsl.core.expr import Block, Derivative, Expr, Field, Range, Variable
 from geomdsl.printing import text
 from geomdsl.printing.text import Piece
 from geomdsl.scalars import Condition, Scalar
@@ -37,7 +37,9 @@ def show(domain: Domain, expr: Expr, indices: Sequence[Index], notation: Notatio
     with evaluator.field.record(propagate=False) as ledger:
         parts = {blocks: domain.equations.reduce(part) for blocks, part in evaluator.blocks(expr)}
         writer = _Writer(domain, Names(domain, notation), list(ledger.conditions), {})
-        piece = writer.array(parts, expr.shape, indices, [index.letter for index in indices])
+        piece = writer.array(
+            parts, expr.shape, indices, Letters(notation, [index.letter for index in indices])
+        )
     return Shown(piece.text, sum(map(len, parts.values())))
 
 
@@ -69,7 +71,7 @@ class _Writer:
         parts: Mapping[tuple[Block, ...], Tensor],
         shape: Sequence[Range],
         indices: Sequence[Index],
-        taken: list[str],
+        outer: Letters,
     ) -> Piece:
         """An index over several blocks reaches each of them through a δ."""
         terms = []
@@ -80,7 +82,7 @@ class _Writer:
             ]
             own = []
             for monomial, scalar in self._coefficients.settle(tensor, constants).items():
-                letters = Letters(self._notation, taken)
+                letters = outer.copy()
                 deltas, inner = [], []
                 for block, range_, index in zip(blocks, shape, indices, strict=True):
                     if block.single or len(range_) > 1:
@@ -168,7 +170,7 @@ class _Writer:
             case Volume():
                 blocks = atom.matrix.blocks
                 matrix, _ = self._matrix(
-                    atom.matrix, letters.fresh(*blocks), letters.fresh(*blocks), atom.matrix.sign
+                    atom.matrix, letters.fresh(*blocks), letters.fresh(*blocks), atom.matrix.sign, letters
                 )
                 return _Term([text.call("det", matrix)], [])
             case Reciprocal():
@@ -193,13 +195,12 @@ class _Writer:
 
     def _alias(self, alias: Alias, spelt: list[str], letters: Letters) -> _Term:
         factor = 1 / fraction(alias.factor)
-        if alias.form is Determinant:
+        if alias.determinant:
             inside = [letters.fresh(block) for block in alias.blocks]
             return _Term([text.call("det", _indexed(alias.name, inside, [False] * len(inside)))], [], factor)
         by_label = dict(zip(alias.labels, spelt, strict=True))
         ordered = [by_label[label] for label in sorted(by_label, reverse=True)]
         upper = [legs(alias.blocks, alias.upper)[label] for label in alias.labels]
-        assert alias.form is not Inverse or all(upper)
         return _Term([self._entry(alias.name, alias.blocks, ordered, alias.upper)], upper, factor)
 
     def _jet(self, jet: Jet, spelt: list[str], letters: Letters) -> _Term:
@@ -302,7 +303,8 @@ class _Writer:
     def _moment(self, moment: Moment, spelt: list[str], letters: Letters) -> _Term:
         moved = self._moved(moment.law.parameters, moment.place)
         inside = _Writer(self._domain, self._names, self._conditions, {**self._ambient, **moved})
-        pieces, upper, factor = [], [], Fraction(1)
+        upper: list[bool] = []
+        pieces, factor = [], Fraction(1)
         for atom in dict.fromkeys(moment.factors):
             copies = moment.factors.count(atom)
             for _ in range(copies if atom.slots else 1):
@@ -313,7 +315,9 @@ class _Writer:
         piece = Piece(f"E[{text.product(1, pieces).text}]")
         return _Term([self._at(piece, moment.law.parameters, moment.place, letters)], upper, factor)
 
-    def _matrix(self, matrix: Matrix, row: str, column: str, sign: int) -> tuple[Piece, tuple[bool, bool]]:
+    def _matrix(
+        self, matrix: Matrix, row: str, column: str, sign: int, letters: Letters
+    ) -> tuple[Piece, tuple[bool, bool]]:
         """The matrix with these letters, in whichever positions they can stand."""
         parts: dict[tuple[Block, ...], Tensor] = {
             cell: scale(entry, sign) for cell, entry in matrix.entries.items()
@@ -321,7 +325,7 @@ class _Writer:
         for upper in [(False, False), (True, True), (False, True), (True, False)]:
             try:
                 indices = [Index(row, upper[0]), Index(column, upper[1])]
-                return self.array(parts, [matrix.blocks] * 2, indices, [row, column]), upper
+                return self.array(parts, [matrix.blocks] * 2, indices, letters), upper
             except _Unwritable:
                 continue
         raise _unwritable()
@@ -332,7 +336,7 @@ class _Writer:
         outside = [self._block(block) if block.single else next(rest) for block in cell]
         direct = len(blocks) == 1 and outside[0] != outside[1]
         row, column = outside if direct else [letters.fresh(*blocks) for _ in cell]
-        matrix, (first, second) = self._matrix(atom.matrix, row, column, 1)
+        matrix, (first, second) = self._matrix(atom.matrix, row, column, 1, letters)
         upper = [not second, not first]
         deltas = [
             _indexed("δ", pair, [up, not up])

@@ -167,12 +167,26 @@ def flatten(graphs: Iterable[Graph]) -> tuple[list[Vertex], int]:
     return vertices, lowest
 
 
+def twins(graph: Graph) -> list[list[int]]:
+    """The vertices in classes. Equal vectors, or equal symmetric matrices, on the same ports are twins."""
+    ends: dict[int, tuple[int, Port]] = {}
+    for at, (atom, labels) in enumerate(graph.vertices):
+        if atom.core and not atom.signed:
+            for label, port in zip(labels, atom.ports, strict=True):
+                ends[label] = at, port
+    classes: dict[Hashable, list[int]] = {}
+    for at, (atom, labels) in enumerate(graph.vertices):
+        alone = atom.core or any(label not in ends for label in labels)
+        classes.setdefault(at if alone else (atom, frozenset([ends[k] for k in labels])), []).append(at)
+    return list(classes.values())
+
+
 class Tensors:
     """The tables of atoms and graphs, and the products that need them."""
 
     def __init__(self) -> None:
         self._serials = count(1)
-        self._atoms: dict[Hashable, Any] = {}
+        self._atoms: dict[tuple[type, Hashable], Any] = {}
         self._graphs: dict[Hashable, tuple[Graph, int]] = {}
         self._glued: dict[tuple[_Glued, ...], tuple[int, Monomial]] = {}
         # The atoms that can cancel: each δ, and each inverse of one atom.

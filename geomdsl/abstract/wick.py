@@ -7,7 +7,7 @@ from math import factorial
 
 from geomdsl.abstract.calculus import Calculus, Coordinate
 from geomdsl.abstract.labelling import Vertex
-from geomdsl.abstract.tensors import Graph, Monomial, Tensor, accumulate, flatten, merge, total
+from geomdsl.abstract.tensors import Graph, Monomial, Tensor, accumulate, flatten, merge, total, twins
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Block, Variable
 
@@ -68,6 +68,7 @@ class Normals(_Polynomials):
     ) -> None:
         super().__init__(calculus, variable)
         self._covariance = covariance
+        self._twins: dict[Graph, list[list[int]]] = {}
         self._paired: dict[tuple[Graph, Graph | None], Tensor] = {}
 
     def mean(self, tensor: Tensor) -> Tensor:
@@ -93,25 +94,17 @@ class Normals(_Polynomials):
         return result
 
     def _classes(self, graph: Graph) -> list[list[int]]:
-        """The variable's vertices, those on one symmetric group together, the smallest class first."""
-        positions = self.positions(graph)
-        ports = {
-            label: (at, port)
-            for at, (atom, labels) in enumerate(graph.vertices)
-            for label, port in zip(labels, atom.ports, strict=True)
-            if at not in positions
-        }
-        classes: dict[object, list[int]] = {}
-        for at in positions:
-            labels = graph.vertices[at][1]
-            classes.setdefault(ports.get(labels[0], at) if labels else at, []).append(at)
-        return sorted(classes.values(), key=len)
+        """The variable's vertices, twins together, the smallest class first."""
+        if graph not in self._twins:
+            positions = self.positions(graph)
+            self._twins[graph] = sorted((alike for alike in twins(graph) if alike[0] in positions), key=len)
+        return self._twins[graph]
 
     def _pairings(self, graph: Graph, other: Graph | None) -> Tensor:
         """One fixed vertex of `graph`, paired with each vertex of `other`, or else of itself."""
         if (graph, other) not in self._paired:
-            classes = self._classes(graph)
-            first = classes[0].pop()
+            (first, *mates), *others = self._classes(graph)
+            classes = [mates, *others]
             start = 0 if other is None else len(graph.vertices)
             counts = {start + own[0]: len(own) for own in (self._classes(other) if other else classes) if own}
             vertices, lowest = flatten([graph, other] if other else [graph])
