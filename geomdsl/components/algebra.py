@@ -201,16 +201,24 @@ class ComponentAlgebra:
             return find_witness(self._evaluator, relation, self._whole_domain(ledger))
 
     def _whole_domain(self, ledger: Ledger) -> list[Condition]:
-        """The recorded conditions, with those of the model itself: a density, and invertible metrics and charts."""
+        """The recorded conditions, with the model's own: a density, and invertible metrics and charts."""
         if self._context.density is not None:
             self._evaluator.array(LogMass(self._context.density))
         for matrix in self._context.invertible:
             self._field.require(self._evaluator.scalar(Determinant(matrix)), NONZERO)
         return self._hypotheses.admissible(ledger.conditions)
 
-    def solve(self, unknowns: Sequence[Expr], relations: Sequence[Relation], notation: Notation) -> Solution:
-        """Constants, or one scalar field, that meet the relations."""
+    def solve(
+        self, unknowns: Sequence[Expr], relations: Sequence[Relation], notation: Notation, quick: bool = False
+    ) -> Solution:
+        """Constants, or one scalar field, that meet the relations.
+
+        A `quick` search tries only products of powers, and says nothing of other solutions or of none.
+        """
         from geomdsl.components.solving import solve
 
         with self._claim() as ledger:
-            return solve(self._evaluator, unknowns, relations, notation, lambda: self._whole_domain(ledger))
+            solution = solve(
+                self._evaluator, unknowns, relations, notation, lambda: self._whole_domain(ledger), quick
+            )
+        return solution._replace(assumptions=self._hypotheses.listed(ledger.assumptions))

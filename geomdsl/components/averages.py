@@ -109,7 +109,7 @@ class Averages:
             self._field.require(moved, signs, "at this point, the argument of a root or a function")
 
     def _release(self, ledger: Ledger, density: Density) -> None:
-        """Pass on the conditions of an integrand. One that mentions an observation must hold on the support."""
+        """Pass on an integrand's conditions. One that mentions an observation must hold on the support."""
         field = self._field
         observations = [self._evaluator.scalar(observation) for observation in density.observations]
         with field.record(propagate=False) as declared:

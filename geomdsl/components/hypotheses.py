@@ -53,7 +53,7 @@ class Hypotheses:
         self._bounds.append((leaf, limit, lower, strict))
 
     def listed(self, used: Collection[str]) -> tuple[str, ...]:
-        """Names noted in a record, in the script's order. A fact from several assumptions joins their names."""
+        """Names from a record, in the script's order. A fact from several assumptions joins their names."""
         names = {name for joined in used for name in joined.split(" ")}
         return tuple(name for name, _ in self._evaluator.context.assumptions if name in names)
 

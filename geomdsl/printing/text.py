@@ -18,9 +18,11 @@ from geomdsl.core.expr import (
     Call,
     Contract,
     Derivative,
+    Determinant,
     Expectation,
     Expr,
     Field,
+    Inverse,
     LogMass,
     Mean,
     Number,
@@ -187,6 +189,10 @@ class Printer:
                 return total(map(self.piece, terms))
             case Contract(factors, labels) if not any(labels):
                 return self._product(factors)
+            case Contract((Take(Inverse(Derivative(chart)), (Block() as block, _)), Derivative(operand))):
+                return prefixed(self._chart_derivative(chart, block), self.piece(operand))
+            case Determinant(matrix):
+                return call("det", self._matrix(matrix))
             case Power():
                 return self._product([expr])
             case Call(function, arguments):
@@ -215,6 +221,27 @@ class Printer:
 
     def _name(self, leaf: Variable | Field) -> str:
         return self._notation.names.get(leaf, leaf.name)
+
+    def _chart_derivative(self, chart: Expr, block: Block) -> str:
+        """The derivative by η_α has an upper index; that by ξ^α or by a single coordinate has a lower one."""
+        coordinate = self._notation.names.get(build.take(chart, [block]))
+        if coordinate is None or chart not in self._notation.charts:
+            raise Unsupported("cannot print a derivative in a chart that has no name here")
+        letter = self._coordinate(block)
+        lower, upper = (coordinate.endswith((mark + letter, f"{mark}{{{letter}}}")) for mark in "_^")
+        return f"∂[{self._notation.charts[chart]}]" + slots(
+            [letter if lower or upper else coordinate], [lower]
+        )
+
+    def _matrix(self, matrix: Expr) -> Piece:
+        """A named matrix, or a square block of one."""
+        whole = matrix.operand if isinstance(matrix, Take) else matrix
+        letters = self._notation.letters.get(matrix.shape[0], ())[:2]
+        if whole is matrix and whole in self._notation.names:
+            return name(self._notation.names[whole], True)
+        if whole in self._notation.names and len(letters) == 2 and len(whole.shape) == 2:
+            return indexed(self._notation.names[whole] + slots(letters, self._notation.positions[whole]))
+        raise Unsupported("cannot print the determinant of a matrix that has no name")
 
     def _product(self, factors: Iterable[Expr]) -> Piece:
         coefficient, above, below = Fraction(1), [], []

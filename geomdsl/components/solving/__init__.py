@@ -21,6 +21,7 @@ def solve(
     relations: Sequence[Relation],
     notation: Notation,
     domain: Callable[[], list[Condition]],
+    quick: bool,
 ) -> Solution:
     """`domain` gives the conditions of all that has been evaluated."""
     sides = [side for relation in relations for side in (relation.left, relation.right)]
@@ -39,7 +40,7 @@ def solve(
                 for node in walk(*sides)
             ):
                 raise Unsupported(f"cannot solve for {function.name} inside a mean")
-            return FunctionSearch(evaluator, function, conditions, display).solve(equations)
+            return FunctionSearch(evaluator, function, conditions, display, quick).solve(equations)
         case _ if len(constants) == len(unknowns):
             return ConstantSearch(evaluator, constants, conditions, display).solve(equations)
     raise Unsupported("the unknowns must be constants, or else one scalar")

@@ -104,7 +104,7 @@ class FirstOrder:
         return all(self._field.vanishes(residual, self._domain.conditions) for residual in residuals)
 
     def invariants(self, system: Echelon, known: Sequence[Scalar]) -> list[Scalar]:
-        """Independent functions that every X annihilates, as many as can be found. `known` are tried first."""
+        """Independent functions that every X annihilates, as many as are found. `known` go first."""
         field, coordinates = self._field, self._domain.coordinates
         gradients, found = Echelon(field, len(coordinates)), list[Scalar]()
         candidates = self._likely_invariants(system, known)

@@ -20,7 +20,12 @@ from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, Condition, Scalar
 
 class FunctionSearch:
     def __init__(
-        self, evaluator: Evaluator, unknown: Field, conditions: Sequence[Condition], display: Display
+        self,
+        evaluator: Evaluator,
+        unknown: Field,
+        conditions: Sequence[Condition],
+        display: Display,
+        quick: bool,
     ) -> None:
         self._evaluator, self._field, self._unknown, self._display = (
             evaluator,
@@ -28,6 +33,7 @@ class FunctionSearch:
             unknown,
             display,
         )
+        self._quick = quick
         self._value = evaluator.scalar(unknown)
         jet = jet_of(self._value)
         assert jet is not None
@@ -42,7 +48,7 @@ class FunctionSearch:
 
     def solve(self, equations: Sequence[Scalar]) -> Solution:
         solution = self._search(equations)
-        if solution.status == "solved":
+        if solution.status == "solved" or self._quick:
             return solution
         return solution._replace(equations=", ".join(self._display.equation(value) for value in equations))
 
@@ -126,7 +132,7 @@ class FunctionSearch:
             search = FirstOrder(self._domain, rows, list(volumes))
             primitive, system = search.simple_solution(), None
             with suppress(Unsupported):
-                system = involution(self._field, rows, self._domain.coordinates)
+                system = None if self._quick else involution(self._field, rows, self._domain.coordinates)
             if primitive is None and system and system.obstructions:
                 solution = self._obstructed(system, logarithmic)
             else:
