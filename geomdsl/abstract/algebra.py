@@ -41,6 +41,7 @@ class AbstractAlgebra:
                 holds = all(domain.vanishes(difference(*pair), ledger) for pair in sides)
             else:
                 holds = self._compare(*sides[0], operator, ledger)
+        domain.check_defined(ledger)
         if not holds:
             return Reduction(False)
         names = domain.assumptions(ledger)
@@ -65,6 +66,7 @@ class AbstractAlgebra:
                 or self._context.coordinates in coefficients.graphs[leaf].variables
             )
 
+        domain.restrict(ledger)
         scalars = [coefficients.promote(domain.equations.reduce(side)) for side in (left, right)]
         reduction = field.decide(scalars[0], operator, scalars[1], ledger, gradient=gradient, varies=varies)
         for name in reduction.assumptions:

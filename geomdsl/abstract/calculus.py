@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from geomdsl.abstract.coefficients import Coefficients, Memo, values_in
-from geomdsl.abstract.labelling import Port
+from geomdsl.abstract.labelling import Port, Vertex
 from geomdsl.abstract.tensors import (
     Factor,
     Graph,
@@ -17,6 +17,7 @@ from geomdsl.abstract.tensors import (
     outer,
     total,
     twins,
+    unfold_all,
     variables_of,
 )
 from geomdsl.core.algebra import Undefined, Unsupported
@@ -107,20 +108,55 @@ class Calculus:
         return self.coefficients.remember(self._graph_rates, key, self._leibniz, *key)
 
     def _leibniz(self, graph: Graph, direction: Direction, label: int) -> Tensor:
+        return self._differentiate(graph, list(graph.vertices), direction, label, -graph.edges)
+
+    def _differentiate(
+        self, graph: Graph, vertices: list[Vertex], direction: Direction, label: int, lowest: int
+    ) -> Tensor:
+        """Leibniz's rule over the graph, whose vertices come first in a product that ends up connected."""
         result: Tensor = {}
-        vertices = graph.vertices
         for alike in twins(graph):
             at = alike[0]
-            atom, labels = vertices[at]
+            atom = graph.vertices[at][0]
             if direction.variable in atom.variables:
                 rate = self.coefficients.remember(
                     self._atom_rates, (atom, direction), atom.derivative, self, direction
                 )
-                rest = vertices[:at] + vertices[at + 1 :]
-                accumulate(
-                    result, self.tensors.splice(rest, rate, (*labels, label), -graph.edges, True), len(alike)
-                )
+                rest, labels = vertices[:at] + vertices[at + 1 :], (*vertices[at][1], label)
+                accumulate(result, self.tensors.splice(rest, rate, labels, lowest, True), len(alike))
         return result
+
+    def divergence(
+        self, tensor: Tensor, direction: Direction, factor: Graph, labels: Sequence[int]
+    ) -> Tensor:
+        """The derivative, summed over all of its slots with the legs of `factor`, whose labels are `labels`.
+
+        This is `derivative` and then a contraction, without the cost of labelling the graphs between them.
+        """
+        result: Tensor = {}
+        for monomial, coefficient in tensor.items():
+            opened = tuple([power for power in monomial if power[0].legs])
+            closed = tuple([power for power in monomial if not power[0].legs])
+            for graph, exponent in monomial:
+                if direction.variable in graph.variables:
+                    others = tuple([other for other, _ in opened if other is not graph])
+                    key = (graph, others, direction, factor, tuple(labels))
+                    rate = self.coefficients.remember(self._graph_rates, key, self._divergence, *key)
+                    rest = closed if graph.legs else merge(closed, ((graph, -1),))
+                    accumulate(result, rate, coefficient * exponent, rest)
+        return result
+
+    def _divergence(
+        self,
+        graph: Graph,
+        others: Sequence[Graph],
+        direction: Direction,
+        factor: Graph,
+        labels: Sequence[int],
+    ) -> Tensor:
+        parts = [(own, [-1 - leg for leg in own.legs]) for own in (graph, *others)]
+        vertices, lowest = unfold_all([*parts, (factor, [-1 - label for label in labels])], -len(labels))
+        return self._differentiate(graph, vertices, direction, -len(labels), lowest)
 
     def chain(
         self, partial: Tensor, rank: int, argument: Sequence[Block], rate: Tensor, direction: Direction

@@ -163,8 +163,7 @@ class Domain:
         """Whether the tensor is zero wherever the conditions of the ledger, which is open, are met."""
         if self._settles(self.evaluator.inverses.reduce(tensor), ledger):
             return True
-        if self.equations.rewriting.rules:
-            self.evaluator.carry(list(ledger.conditions), self.equations.rewriting)
+        self.restrict(ledger)
         tensor = self.equations.reduce(tensor)
         if self._settles(tensor, ledger):
             return True
@@ -172,6 +171,15 @@ class Domain:
         for name in names or ():
             self._field.use(name)
         return names is not None
+
+    def restrict(self, ledger: Ledger) -> None:
+        """Add to the open ledger its conditions as the rules rewrite them."""
+        if self.equations.rewriting.rules:
+            self.evaluator.carry(list(ledger.conditions), self.equations.rewriting)
+
+    def check_defined(self, ledger: Ledger) -> None:
+        if self._field.under(ledger.conditions) is None:
+            raise Undefined("no point meets the conditions of every denominator, root and logarithm at once")
 
     def _settles(self, tensor: Tensor, ledger: Ledger) -> bool:
         coefficients = self._calculus.coefficients

@@ -12,7 +12,7 @@ from geomdsl.abstract.law import Law
 from geomdsl.abstract.leaves import Leaves, bounds_of
 from geomdsl.abstract.matrices import Entries, Matrices, only_atom
 from geomdsl.abstract.relations import Inverses
-from geomdsl.abstract.tensors import Tensor, constant, difference, legs, outer, total, variables_of
+from geomdsl.abstract.tensors import Tensor, constant, difference, legs, outer, scale, total, variables_of
 from geomdsl.abstract.wick import Exponentials, Normals
 from geomdsl.core import expr as ex
 from geomdsl.core.algebra import Context, Undefined, Unsupported
@@ -136,12 +136,28 @@ class Evaluator:
         terms = []
         for choice in product(*summed.values()):
             chosen.update(zip(summed, choice, strict=True))
-            factors = []
-            for factor, labels in pairs:
-                own = tuple([chosen[label] for label in labels])
-                factors.append((self.value(factor, own), legs(own, labels)))
-            terms.append(self.tensors.contract(factors, legs(blocks, node.output)))
+            parts = [(factor, tuple([chosen[label] for label in labels]), labels) for factor, labels in pairs]
+            term = self._divergence(parts) if len(parts) == 2 and not blocks else None
+            if term is None:
+                factors = [(self.value(factor, own), legs(own, labels)) for factor, own, labels in parts]
+                term = self.tensors.contract(factors, legs(blocks, node.output))
+            terms.append(term)
         return terms[0] if len(terms) == 1 else total(terms)
+
+    def _divergence(self, parts: list[tuple[Expr, Blocks, tuple[int, ...]]]) -> Tensor | None:
+        """The shorter way to a scalar such as u^i ∂_i f or g^{ij} ∂_i w_j, if the product is one."""
+        for (node, blocks, labels), (other, theirs, names) in (parts, parts[::-1]):
+            if not isinstance(node, ex.Derivative) or node.range is None or blocks[0].single:
+                continue
+            if sorted(labels) != sorted(names) or isinstance(other, ex.Derivative):
+                continue
+            factor = self.value(other, theirs)
+            if only_atom(factor) is not None:
+                [(((graph, _),), number)] = factor.items()
+                order = [legs(blocks, labels).index(name) for name in legs(theirs, names)]
+                operand, direction = self.value(node.operand, blocks[1:]), Direction(node.variable, blocks[0])
+                return scale(self.calculus.divergence(operand, direction, graph, order), number)
+        return None
 
     def entries(self, matrix: Expr) -> Entries:
         return {

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from geomdsl.abstract.calculus import Calculus, Coordinate, Direction
 from geomdsl.abstract.coefficients import Coefficients
 from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.labelling import Port, parity
+from geomdsl.abstract.law import Moment
 from geomdsl.abstract.matrices import only_atom
 from geomdsl.abstract.tensors import Dimension, Factor, Tensor, Tensors, scale
 from geomdsl.core import build
-from geomdsl.core.algebra import Context
+from geomdsl.core.algebra import Context, Unsupported
 from geomdsl.core.expr import Block, Bound, Delta, Expr, Field, Number, Take, Variable
 from geomdsl.scalars import Scalar
 
@@ -75,6 +77,11 @@ class Leaves:
             for bound in bounds_of(atom.direction.variable):
                 if only_atom(self._value(bound.target, ())) is atom:
                     self._bound(leaf, self._value(bound.limit, ()), bound)
+        elif isinstance(atom, Moment) and atom.factors[::2] == atom.factors[1::2]:
+            # E[f²] ≥ E[f]²
+            with suppress(Unsupported):
+                mean = atom.law.expect(atom.law.integrand(atom.factors[::2]), atom.place)
+                calculus.field.bound(leaf, calculus.coefficients.promote(mean) ** 2, True, False)
         elif isinstance(atom, Jet) and isinstance(atom.function.origin, Field) and not any(atom.orders):
             function = atom.function
             for bound in atom.function.origin.bounds:

@@ -157,14 +157,17 @@ def unfold(graph: Graph, labels: Sequence[int], lowest: int) -> list[Vertex]:
     return [(atom, [lowest + k if k < 0 else names[k] for k in own]) for atom, own in graph.vertices]
 
 
-def flatten(graphs: Iterable[Graph]) -> tuple[list[Vertex], int]:
-    """The vertices of a product of graphs, and its lowest label."""
+def unfold_all(parts: Iterable[tuple[Graph, Sequence[int]]], lowest: int) -> tuple[list[Vertex], int]:
+    """The vertices of a product of graphs, each with labels for its legs, and the product's lowest label."""
     vertices: list[Vertex] = []
-    lowest = 0
-    for graph in graphs:
-        vertices += unfold(graph, graph.legs, lowest)
+    for graph, labels in parts:
+        vertices += unfold(graph, labels, lowest)
         lowest -= graph.edges
     return vertices, lowest
+
+
+def flatten(graphs: Iterable[Graph]) -> tuple[list[Vertex], int]:
+    return unfold_all([(graph, graph.legs) for graph in graphs], 0)
 
 
 def twins(graph: Graph) -> list[list[int]]:
@@ -318,11 +321,7 @@ class Tensors:
     def _glue(self, parts: tuple[_Glued, ...]) -> tuple[int, Monomial]:
         known = self._glued.get(parts)
         if known is None:
-            vertices: list[Vertex] = []
-            lowest = min([0, *[min(labels) for _, labels in parts]])
-            for graph, labels in parts:
-                vertices += unfold(graph, labels, lowest)
-                lowest -= graph.edges
+            vertices, _ = unfold_all(parts, min([0, *[min(labels) for _, labels in parts]]))
             connected = len(parts) == 1 or (len(parts) == 2 and not set(parts[0][1]).isdisjoint(parts[1][1]))
             known = self._glued[parts] = self.normalise(vertices, connected)
         return known
