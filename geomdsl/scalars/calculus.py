@@ -1,0 +1,218 @@
+"""Derivations, and substitution for the generators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.expr import Call, Expr, Variable
+from geomdsl.core.functions import partial
+from geomdsl.scalars import exponential
+from geomdsl.scalars.conditions import ANY, NONNEGATIVE, POSITIVE
+from geomdsl.scalars.generator import Generator, under
+from geomdsl.scalars.ring import bits_of
+from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, polynomial
+from geomdsl.scalars.structure import by_degree, logarithm_in, powers, terms
+
+_PLACEHOLDERS = tuple(Variable(name, "constant") for name in "abc")
+
+
+def depends(value: Scalar, symbols: frozenset[Scalar]) -> bool:
+    return any(
+        leaf in symbols or ((hooks := leaf.generators[0].hooks) and not symbols.isdisjoint(hooks.depends))
+        for leaf in value.leaves
+    )
+
+
+def _slope(generator: Generator, k: int) -> Scalar:
+    """The derivative of a function by its argument k."""
+    field, argument = generator.value.field, generator.arguments[k]
+    match generator.kind:
+        case "exp":
+            return generator.value
+        case "log":
+            return argument.inverse()
+        case "root":
+            return generator.value * argument.inverse() / generator.degree
+        case "sign":
+            return field.zero
+        case "parity":
+            raise Unsupported("a power of a negative number has no derivative by its exponent")
+    values: dict[Expr, Scalar] = dict(zip(_PLACEHOLDERS, generator.arguments, strict=False))
+    with field.record(propagate=False):
+        return field.evaluate(partial(Call(generator.kind, tuple(values)), k), values.__getitem__)
+
+
+class Derivation:
+    """The derivative by one leaf. If `total`, opaques follow it through their hooks."""
+
+    def __init__(self, leaf: Scalar, total: bool) -> None:
+        self.leaf = leaf
+        self.total = total
+        self._rates: dict[int, Scalar] = {}
+        self._constant = 0  # A bit for each generator whose derivative is known to be zero.
+
+    def _rate(self, index: int) -> Scalar:
+        field = self.leaf.field
+        if index not in self._rates:
+            generator = field.generators[index]
+            if generator.value == self.leaf:
+                rate = field.one
+            elif generator.hooks and self.total and self.leaf in generator.hooks.depends:
+                rate = generator.hooks.derivative(self.leaf)
+            else:
+                inner = [self(argument) for argument in generator.arguments]
+                rate = dot(field, [(_slope(generator, k), rate) for k, rate in enumerate(inner) if rate])
+            self._rates[index] = rate
+            if not rate:
+                self._constant |= 1 << index
+        return self._rates[index]
+
+    def __call__(self, value: Scalar) -> Scalar:
+        """(N / Π f^e)' = N' / Π f^e − Σ e (N / Π f^e) f'/f"""
+        field = value.field
+        rates = [(k, rate) for k in bits_of(value.support & ~self._constant) if (rate := self._rate(k))]
+        if not rates:
+            return field.zero
+        products: list[tuple[Scalar, ...]] = []
+        for index, rate in rates:
+            if value.mask >> index & 1:
+                slope = value.poly.derivative(field.ring.position(index))
+                products.append((fraction(field, slope, value.below, value.mask), rate))
+        for factor, exponent in value.below.items():
+            if factor.mask & ~self._constant:
+                weight = Scalar(field, None, field.number(-exponent).poly, {factor: 1}, 0)
+                products.append((self(factor.value), weight, value))
+        return dot(field, products)
+
+
+def compose(value: Scalar, images: Mapping[Generator, Scalar]) -> Scalar:
+    """The value with generators replaced where they occur directly, and not inside arguments."""
+    result = _compose_polynomial(value.numerator, images)
+    for factor, exponent in value.below.items():
+        image = _compose_polynomial(factor.value, images)
+        result *= image.raised(-exponent)
+    return result
+
+
+def _compose_polynomial(value: Scalar, images: Mapping[Generator, Scalar]) -> Scalar:
+    field, ring = value.field, value.field.ring
+    changed = [generator for generator in value.generators if generator in images]
+    if not changed:
+        return value
+    for generator in changed:
+        if images[generator].below:
+            parts = by_degree(value, generator).items()
+            return dot(
+                field, [(_compose_polynomial(c, images), images[generator].raised(k)) for k, c in parts]
+            )
+    if all(images[generator].constant is not None for generator in changed):
+        numbers = {ring.position(generator.index): images[generator].constant for generator in changed}
+        return fraction(field, value.poly.subs(numbers), NO_FACTORS, value.mask)
+    polys, suspects = list(ring.context.gens()), 0
+    for generator in changed:
+        polys[ring.position(generator.index)] = images[generator].poly
+        suspects |= images[generator].mask
+    return polynomial(field, ring.reduce(value.poly.compose(*polys), suspects)[0])
+
+
+class Substitution:
+    """Rebuilds every function whose arguments change. `replace` gives a new value, or None."""
+
+    def __init__(self, replace: Callable[[Generator], Scalar | None]) -> None:
+        self._replace = replace
+        self._images: dict[Generator, Scalar] = {}
+
+    def _image(self, generator: Generator) -> Scalar:
+        if generator not in self._images:
+            image = self._replace(generator)
+            if image is None:
+                arguments = tuple(self(argument) for argument in generator.arguments)
+                image = (
+                    generator.value if arguments == generator.arguments else _rebuilt(generator, arguments)
+                )
+            self._images[generator] = image
+        return self._images[generator]
+
+    def _directly(self, value: Scalar) -> Scalar:
+        images = {g: image for g in value.generators if (image := self._image(g)) != g.value}
+        if not images:
+            return value
+        for factor in value.below:
+            if any(factor.mask >> generator.index & 1 for generator in images):
+                value.field.require(compose(factor.value, images).inverse(), ANY)
+        return compose(value, images)
+
+    def __call__(self, value: Scalar) -> Scalar:
+        try:
+            return self._directly(value)
+        except Undefined as failure:
+            # The normal form may have a pole that the function has not: x^(a−1) is x^a / x.
+            generators = value.generators
+            if not any(_is_power(generator) for generator in generators):
+                if not any(generator.singular for generator in generators):
+                    raise
+            else:
+                try:
+                    return value.field.sum(self._as_powers(term) for term in terms(value))
+                except Undefined:
+                    if value.size == 1 and not any(generator.singular for generator in generators):
+                        raise
+            raise Unsupported(f"a value is a limit at best ({failure})") from None
+
+    def _as_powers(self, term: Scalar) -> Scalar:
+        field = term.field
+        content, exponents, argument = powers(term)
+        parts = (field.power(self._directly(base), self(exponent)) for base, exponent in exponents.items())
+        return field.product(parts) * field.exp(self(argument)) * content
+
+
+def _is_power(generator: Generator) -> bool:
+    return generator.kind == "root" or (
+        generator.kind == "exp" and bool(logarithm_in(generator.arguments[0]))
+    )
+
+
+def _rebuilt(generator: Generator, arguments: tuple[Scalar, ...]) -> Scalar:
+    field, first = generator.value.field, arguments[0]
+    match generator.kind:
+        case "root":
+            return exponential.absolute_power(first, Fraction(1, generator.degree))
+        case "sign":
+            return exponential.sign(first)
+        case "log":
+            result = exponential.absolute_log(first)
+            field.require(result, ANY)
+            return result
+        case "parity":
+            return field.power(-field.one, first)
+    return field.call(generator.kind, *arguments)
+
+
+def substitute(value: Scalar, values: Mapping[Scalar, Scalar], closed: bool) -> Scalar:
+    def replace(generator: Generator) -> Scalar | None:
+        if generator.is_leaf and generator.value in values:
+            return values[generator.value]
+        if generator.hooks and not generator.hooks.depends.isdisjoint(values):
+            return generator.hooks.substitute(values)
+        return None
+
+    field, substitution = value.field, Substitution(replace)
+    if not closed:
+        for leaf, image in values.items():
+            for limit in leaf.generators[0].limits:
+                gap = (image - substitution(limit.value)) * (1 if limit.lower else -1)
+                what = "a value lies outside the declared range: its distance inside"
+                field.require(gap, POSITIVE if limit.strict else NONNEGATIVE, what)
+        # The value was simplified under the assumptions, so they must hold at the new point too.
+        for condition in field.assumed_about(frozenset(values)):
+            what = "a value lies outside what is assumed: the difference of the assumption's sides"
+            field.require(substitution(condition.value), condition.signs, what)
+    for generator in under(value):
+        if generator.kind == "sign" and not substitution(generator.arguments[0]):
+            # At a kink the value must be the same from both sides.
+            other = Substitution(lambda g, kink=generator: -field.one if g is kink else replace(g))  # type: ignore[misc]
+            if other(value) - substitution(value):
+                raise Unsupported("a function is taken at a point where it jumps")
+    return substitution(value)

@@ -1,0 +1,193 @@
+"""Equality, inequality and proportionality of scalars, wherever given conditions hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.scalars import relations
+from geomdsl.scalars.calculus import Substitution, compose
+from geomdsl.scalars.conditions import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Condition
+from geomdsl.scalars.generator import Generator, under
+from geomdsl.scalars.knowledge import Knowledge
+from geomdsl.scalars.scalar import Scalar, polynomial
+
+_MOST_SIGNS = 8
+_MOST_ROUNDS = 4
+
+
+def _sign_generators(value: Scalar) -> list[Generator]:
+    return [generator for generator in under(value) if generator.kind == "sign"]
+
+
+def _with_signs(value: Scalar, signs: dict[Generator, int]) -> Scalar:
+    """A root's relation can bring a sign back, so the replacement is repeated."""
+    field = value.field
+    with field.record(propagate=False) as ledger:
+        for _ in range(_MOST_ROUNDS):
+            if signs.keys().isdisjoint(under(value)):
+                break
+            value = Substitution(lambda g: field.number(signs[g]) if g in signs else None)(value)
+    field.use(*ledger.assumptions)
+    return value
+
+
+def resolve(value: Scalar, knowledge: Knowledge) -> Scalar:
+    """The value with each sign replaced that is the same wherever its argument is not zero."""
+    known = {}
+    for generator in _sign_generators(value):
+        signs, names = knowledge.ask(generator.arguments[0])
+        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
+            known[generator] = 1 if signs <= NONNEGATIVE else -1
+            value.field.use(*names)
+    return _with_signs(value, known)
+
+
+def _cases(
+    value: Scalar,
+    knowledge: Knowledge,
+    conditions: Sequence[Condition],
+    zeros: tuple[Scalar, ...] = (),
+    depth: int = 0,
+) -> Iterator[tuple[Scalar, Knowledge, tuple[Scalar, ...]]]:
+    """The value in each possible case of its signs, with the factors that are zero in that case."""
+    field = value.field
+    value = resolve(value, knowledge)
+    generators = _sign_generators(value)
+    if not generators:
+        yield value, knowledge, zeros
+        return
+    if depth == _MOST_SIGNS:
+        raise Unsupported(f"more than {_MOST_SIGNS} unknown signs")
+    (base,) = generators[0].arguments
+    knowledge.ask(base)
+    for sign, case in list(knowledge.split(base)):
+        if not _excluded(case, conditions, base):
+            yield from _cases(value, case, conditions, zeros if sign else (*zeros, base), depth + 1)
+    field.use(*knowledge.used)
+
+
+def _excluded(case: Knowledge, conditions: Sequence[Condition], base: Scalar) -> bool:
+    for value, signs in conditions:
+        if not value.leaves.isdisjoint(base.leaves):
+            possible, names = case.ask(value)
+            if not possible & signs:
+                value.field.use(*names)
+                return True
+    return False
+
+
+def _vanishes_with(value: Scalar, zeros: Sequence[Scalar]) -> bool:
+    """Whether the value is zero where these polynomials are."""
+    field = value.field
+    if any(generator.singular for generator in value.generators):
+        return False
+    roots = {g: field.zero for g in value.generators if g.kind == "root" and g.arguments[0] in zeros}
+
+    def remainder(part: Scalar) -> Scalar:
+        poly = compose(part, roots).poly
+        for zero in zeros:
+            poly %= zero.poly
+        return polynomial(field, poly)
+
+    return not remainder(value.numerator) and all(remainder(factor.value) for factor in value.below)
+
+
+def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
+    field = value.field
+    if not value:
+        return True
+    if not any(generator.arguments for generator in value.generators):
+        return False
+    knowledge = field.under(conditions)
+    if knowledge is None:
+        return False
+    with field.record(propagate=False) as ledger:
+        try:
+            for part, case, zeros in _cases(value, knowledge, conditions):
+                case.used.clear()
+                zeros += tuple(b for b in _kinks(value) if b not in zeros and _is_zero(b, case))
+                if part and not _vanishes_with(part, zeros) and not relations.vanishes(part, case, resolve):
+                    return False
+        except (Undefined, Unsupported):
+            return False
+    field.use(*ledger.assumptions)
+    return True
+
+
+def _kinks(value: Scalar) -> list[Scalar]:
+    return [g.arguments[0] for g in under(value) if g.kind in ("sign", "root") and g.leaves]
+
+
+def _is_zero(base: Scalar, knowledge: Knowledge) -> bool:
+    signs, names = knowledge.ask(base)
+    if signs == {0}:
+        base.field.use(*names)
+    return signs == {0}
+
+
+def _is_smooth(value: Scalar, varies: Callable[[Scalar], bool]) -> bool:
+    """Whether the value is smooth in the varying leaves over their whole declared range."""
+    field = value.field
+    generators = [g for g in under(value) if any(map(varies, g.leaves))]
+    parts = [value, *(argument for generator in generators for argument in generator.arguments)]
+    nonzero = [factor.value for part in parts for factor in part.below]
+    for generator in generators:
+        if generator.kind in ("sign", "parity") or generator.singular:
+            return False
+        if generator.hooks and not generator.hooks.smooth:
+            return False
+        if generator.kind in ("log", "root", "gamma_upper", "besselk", "bessely"):
+            nonzero.append(generator.arguments[-1])
+        elif generator.kind in ("asin", "beta_lower", "zeta"):
+            u = generator.arguments[-1]
+            edges = {"asin": 1 - u * u, "beta_lower": u * (1 - u), "zeta": u - 1}
+            if not field.signs(edges[generator.kind]) <= POSITIVE:
+                return False
+    return all(field.signs(part) in (POSITIVE, NEGATIVE) for part in nonzero if any(map(varies, part.leaves)))
+
+
+def _is_connected(value: Scalar, varies: Callable[[Scalar], bool]) -> bool:
+    """Linear inequalities between symbols cut out a convex domain."""
+    field = value.field
+    edges = [condition.value for condition, name in field.assumed if name]
+    edges += [limit.value for g in field.generators if g.limits and varies(g.value) for limit in g.limits]
+    if any(name and len(condition.signs - {0}) > 1 for condition, name in field.assumed):
+        return False
+    for edge in edges:
+        moving = [g for g in edge.generators if any(map(varies, g.leaves))]
+        if any(g.kind != "symbol" for g in moving):
+            return False
+        if any(
+            part.below or part.poly.total_degree() > 1
+            for part, _ in field.collect(edge, [g.value for g in moving])
+        ):
+            return False
+    return True
+
+
+def proportional(
+    ratio: Scalar,
+    conditions: Sequence[Condition],
+    gradient: Callable[[Scalar], Iterable[Scalar]] | None,
+    varies: Callable[[Scalar], bool],
+) -> bool:
+    """Whether the ratio is one non-zero value over the whole domain."""
+    field = ratio.field
+    knowledge = field.under(conditions)
+    if knowledge is None:
+        return False
+    ratio = resolve(ratio, knowledge)
+    if any(map(varies, ratio.leaves)):
+        # A constant in disguise is its own value in any one case of the signs.
+        first = next(_cases(ratio, knowledge, conditions), (ratio,))[0]
+        for candidate in (first, relations.simplified(first)):
+            if not any(map(varies, candidate.leaves)) and vanishes(ratio - candidate, conditions):
+                ratio = candidate
+                break
+        else:
+            if gradient is None or not _is_smooth(ratio, varies) or not _is_connected(ratio, varies):
+                return False
+            if not all(vanishes(slope, ()) for slope in gradient(ratio)):
+                return False
+    return 0 not in field.signs(ratio, conditions)

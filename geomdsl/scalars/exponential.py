@@ -1,0 +1,177 @@
+"""Absolute values, roots, real powers, exponentials and logarithms.
+
+Each splits over the irreducible factors f of its argument as a function of |f|, which is right
+wherever the whole is defined, whatever the signs of the parts.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
+from geomdsl.scalars.ring import MAX_DEGREE
+from geomdsl.scalars.scalar import Scalar
+from geomdsl.scalars.structure import factor_with_sines, is_integer, primes, summands
+
+# exp(q t) is a power of an earlier exp(q0 t) if q/q0 is within these; otherwise it is a new generator.
+_LARGEST_MULTIPLE = 1000
+_FINEST_ROOT = 64
+
+
+def _factor_sign(base: Scalar) -> Scalar:
+    field, generator = base.field, base.generator
+    if generator and generator.kind in ("sign", "parity"):
+        return base
+    signs = field.signs(base, enough=(NONNEGATIVE, NONPOSITIVE))
+    if signs <= NONNEGATIVE:
+        return field.one
+    if signs <= NONPOSITIVE:
+        return -field.one
+    return field.function("sign", (base,), order=2, power=field.one)
+
+
+def sign(value: Scalar) -> Scalar:
+    """A scalar with square 1 whose product with the value is |value|."""
+    field = value.field
+    content, factors = factor_with_sines(value)
+    result = field.product(_factor_sign(base) for base, exponent in factors if exponent % 2)
+    result = -result if content < 0 else result
+    if result.constant is None:  # A product may have a known sign though its factors have none.
+        signs = field.signs(value, enough=(NONNEGATIVE, NONPOSITIVE))
+        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
+            return field.one if signs <= NONNEGATIVE else -field.one
+    return result
+
+
+def absolute(value: Scalar) -> Scalar:
+    return sign(value) * value
+
+
+def prime_power_parts(value: Fraction) -> tuple[int, list[tuple[int, int, int]]]:
+    """The integer n and the triples (a, p, k), 0 < a < p^k, with value = n + Σ a / p^k."""
+    parts = []
+    for prime, count in primes(Fraction(value.denominator)):
+        modulus = prime**count
+        parts.append(
+            (value.numerator * pow(value.denominator // modulus, -1, modulus) % modulus, prime, count)
+        )
+    return int(value - sum(Fraction(a, p**k) for a, p, k in parts)), parts
+
+
+def _factor_power(base: Scalar, exponent: Fraction) -> Scalar:
+    """|base|^exponent, through the tower of roots of degree p, p², … for each prime p."""
+    field, generator = base.field, base.generator
+    if generator and generator.kind == "root":
+        return _factor_power(generator.arguments[0], exponent / generator.degree)
+    if generator and generator.kind in ("sign", "parity"):
+        return field.one
+    if exponent.denominator == 1 and exponent % 2 == 0:
+        return base.raised(int(exponent))
+    if exponent.denominator > MAX_DEGREE**2:
+        raise Unsupported(f"a root has a degree above {MAX_DEGREE**2}")
+    size = _factor_sign(base) * base
+    whole, parts = prime_power_parts(exponent)
+    result = size.raised(whole)
+    for numerator, prime, count in parts:
+        root = size
+        for level in range(1, count + 1):
+            root = field.function("root", (base,), degree=prime**level, order=prime, power=root)
+            result *= root.raised(numerator // prime ** (count - level) % prime)
+    return result
+
+
+def absolute_power(value: Scalar, exponent: Fraction) -> Scalar:
+    """|value|^exponent, for an exponent that is not zero."""
+    field = value.field
+    if not value:
+        return value if exponent > 0 else value.inverse()
+    content, factors = factor_with_sines(value)
+    factors += [(field.number(prime), count) for prime, count in primes(content)]
+    return field.product(_factor_power(base, exponent * count) for base, count in factors)
+
+
+def _factor_log(base: Scalar) -> Scalar:
+    field, generator = base.field, base.generator
+    if generator and generator.kind == "exp":
+        return generator.arguments[0]
+    if generator and generator.kind == "root":
+        return _factor_log(generator.arguments[0]) / generator.degree
+    if generator and generator.kind in ("sign", "parity"):
+        return field.zero
+    return field.function("log", (base,))
+
+
+def absolute_log(value: Scalar) -> Scalar:
+    field = value.field
+    if not value:
+        raise Undefined("the logarithm of zero has no value")
+    content, factors = factor_with_sines(value)
+    factors += [(field.number(prime), count) for prime, count in primes(content)]
+    return field.dot((field.number(count), _factor_log(base)) for base, count in factors)
+
+
+def log(value: Scalar) -> Scalar:
+    value.field.require(value, POSITIVE, "the argument of log")
+    return absolute_log(value)
+
+
+def _monomial_exp(monomial: Scalar, coefficient: Fraction) -> Scalar:
+    field, generator = monomial.field, monomial.generator
+    if generator and generator.kind == "log":
+        return _factor_power(generator.arguments[0], coefficient)
+    units = field.exponential_units.setdefault(monomial, [])
+    for unit in units:
+        ratio = coefficient / unit
+        if abs(ratio) <= _LARGEST_MULTIPLE and ratio.denominator <= _FINEST_ROOT:
+            break
+    else:
+        unit = Fraction(1, coefficient.denominator)
+        unit = unit if abs(coefficient.numerator) <= _LARGEST_MULTIPLE else abs(coefficient)
+        units.append(unit)
+    return _factor_power(field.function("exp", (monomial * unit,)), coefficient / unit)
+
+
+def exp(value: Scalar) -> Scalar:
+    return value.field.product(_monomial_exp(*term) for term in summands(value).items())
+
+
+def parity(exponent: Scalar) -> Scalar:
+    """(−1)^exponent. It has a value only where the exponent is an integer."""
+    field = exponent.field
+    parts = [exponent]
+    if is_integer(exponent):
+        parts = [monomial for monomial, count in summands(exponent).items() if count % 2]
+    return field.product(
+        -field.one
+        if part == field.one
+        else field.function("parity", (-part if part.leads_negative else part,), order=2, power=field.one)
+        for part in parts
+    )
+
+
+def power(base: Scalar, exponent: Scalar) -> Scalar:
+    field, rational = base.field, exponent.rational
+    if rational is not None and rational.denominator == 1:
+        return base ** int(rational)
+    counts = bool(exponent.leaves) and all(leaf.generators[0].integer for leaf in exponent.leaves)
+    if not base:
+        if counts and 0 in field.signs(exponent):
+            raise Unsupported("a power of zero has an exponent that may be zero")
+        field.require(exponent, POSITIVE, "the exponent of zero")
+        return base
+    if counts:  # A negative base is allowed wherever the exponent is an integer.
+        turn = sign(base)
+        result = exp(exponent * absolute_log(base))
+        if turn != field.one:
+            result *= (1 + turn + (1 - turn) * parity(exponent)) / 2
+        field.require(result, ANY)
+        return result
+    negative = field.possible_signs(exponent) <= NEGATIVE
+    field.require(base, POSITIVE if negative else NONNEGATIVE, "the base of a root or of a real power")
+    if rational is not None:
+        return absolute_power(base, rational)
+    result = exp(exponent * absolute_log(base))
+    if 0 in field.possible_signs(base):
+        field.require(result, ANY)
+    return result

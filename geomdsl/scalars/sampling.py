@@ -1,0 +1,126 @@
+"""The search for one point at which conditions certainly hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil, floor
+from random import Random
+from typing import TYPE_CHECKING
+
+from flint import ctx
+
+from geomdsl.core.algebra import Unsupported
+from geomdsl.scalars.conditions import ANY, NONNEGATIVE, POSITIVE, ZERO, Condition
+from geomdsl.scalars.generator import Generator, Opaque
+from geomdsl.scalars.knowledge import Knowledge
+from geomdsl.scalars.numeric import Enclosure, ball_signs, exact
+from geomdsl.scalars.scalar import Scalar
+
+if TYPE_CHECKING:
+    from geomdsl.scalars.field import Scalars
+
+_TRIES = 40
+_BITS = 192
+
+
+def declared(generator: Generator) -> list[Condition]:
+    return [
+        Condition(
+            (generator.value - limit.value) * (1 if limit.lower else -1),
+            POSITIVE if limit.strict else NONNEGATIVE,
+        )
+        for limit in generator.limits
+    ]
+
+
+def _is_chosen(generator: Generator) -> bool:
+    return generator.hooks is None or generator.hooks.free
+
+
+def _has_value(value: Scalar) -> bool:
+    leaves = [leaf.generators[0] for leaf in value.leaves]
+    return all(_is_chosen(leaf) or type(leaf.hooks).ball is not Opaque.ball for leaf in leaves)  # type: ignore[union-attr]
+
+
+def needed(values: Sequence[Scalar]) -> set[Generator]:
+    """The leaves of the values, and those that their limits and hooks speak of."""
+    found: set[Generator] = set()
+    stack = [leaf for value in values for leaf in value.leaves]
+    while stack:
+        generator = stack.pop().generators[0]
+        if generator not in found:
+            found.add(generator)
+            stack += [leaf for limit in generator.limits for leaf in limit.value.leaves]
+            stack += generator.hooks.depends if generator.hooks else ()
+    return found
+
+
+def _choose(
+    generator: Generator, knowledge: Knowledge, point: dict[Scalar, Fraction], rng: Random
+) -> Fraction:
+    ends: dict[bool, list[Fraction]] = {True: [], False: []}
+    for limit in knowledge.limits(generator):
+        if limit.value.leaves <= point.keys() and (edge := Enclosure(point)(limit.value)).is_finite():
+            ends[limit.lower].append(exact(edge))
+    low, high = max(ends[True], default=None), min(ends[False], default=None)
+    if generator.integer:
+        first = ceil(low) if low is not None else -3 if high is None else floor(high) - 6
+        return Fraction(rng.randint(first, max(first, first + 6 if high is None else floor(high))))
+    share = Fraction(rng.randrange(1, 1024, 2), 1024)
+    if low is not None and high is not None:
+        return low + share * (high - low)
+    step = share * rng.choice((1, 2, 2, 4, 16))
+    return (
+        low + step if low is not None else high - step if high is not None else step * rng.choice((1, 1, -1))
+    )
+
+
+def _holds(condition: Condition, enclosure: Enclosure) -> bool:
+    value = enclosure(condition.value)
+    return value.is_finite() and ball_signs(value) <= condition.signs
+
+
+def inhabited(field: Scalars, conditions: Sequence[Condition]) -> bool:
+    """A weak condition must hold strictly, for the edge of a domain need not belong to it."""
+    wanted = [condition for condition, name in field.assumed if name or _has_value(condition.value)]
+    for value, signs in conditions:
+        strict = signs if signs == ANY else signs - ZERO
+        if _has_value(value) or not _settled(field, value, strict):
+            wanted.append(Condition(value, strict))
+    wanted += [c for g in field.generators if _may_be_empty(g) for c in declared(g)]
+    if not all(_has_value(condition.value) for condition in wanted):
+        return False
+    leaves = sorted(needed([condition.value for condition in wanted]), key=field.knowledge.rank)
+    wanted += [condition for generator in leaves for condition in declared(generator)]
+    wanted += [Condition(g.value, g.hooks.signs) for g in leaves if g.hooks and g.hooks.free]
+    guide = field.under(conditions) or field.knowledge
+    rng = Random(0)
+    with ctx.workprec(_BITS):
+        for _ in range(_TRIES):
+            point: dict[Scalar, Fraction] = {}
+            try:
+                for generator in filter(_is_chosen, leaves):
+                    point[generator.value] = _choose(generator, guide, point, rng)
+                enclosure = Enclosure(point)
+                if all(_holds(condition, enclosure) for condition in wanted):
+                    return True
+            except Unsupported:
+                return False
+    return False
+
+
+def _settled(field: Scalars, value: Scalar, signs: frozenset[int]) -> bool:
+    return signs != ANY and field.possible_signs(value) <= signs
+
+
+def _may_be_empty(generator: Generator) -> bool:
+    """Whether a leaf's range is not plainly inhabited at every value of the others."""
+    field = generator.value.field
+    lowers, uppers = ([x.value for x in generator.limits if x.lower == side] for side in (True, False))
+    least = NONNEGATIVE if generator.integer else POSITIVE
+    return any(
+        not field.possible_signs(upper - lower - int(generator.integer)) <= least
+        for lower in lowers
+        for upper in uppers
+    )
