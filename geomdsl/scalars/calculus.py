@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Call, Expr, Variable
 from geomdsl.core.functions import partial
 from geomdsl.scalars import exponential
-from geomdsl.scalars.conditions import ANY, NONNEGATIVE, POSITIVE
+from geomdsl.scalars.conditions import ANY, NONNEGATIVE, NONPOSITIVE, Ledger
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.ring import bits_of
 from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, polynomial
 from geomdsl.scalars.structure import by_degree, logarithm_in, powers, terms
 
+if TYPE_CHECKING:
+    from geomdsl.scalars.knowledge import Knowledge
+
+_MOST_ROUNDS = 4
 _PLACEHOLDERS = tuple(Variable(name, "constant") for name in "abc")
 
 
@@ -40,7 +45,7 @@ def _slope(generator: Generator, k: int) -> Scalar:
         case "parity":
             raise Unsupported("a power of a negative number has no derivative by its exponent")
     values: dict[Expr, Scalar] = dict(zip(_PLACEHOLDERS, generator.arguments, strict=False))
-    with field.record(propagate=False):
+    with field.record(conditions=False):
         return field.evaluate(partial(Call(generator.kind, tuple(values)), k), values.__getitem__)
 
 
@@ -50,24 +55,29 @@ class Derivation:
     def __init__(self, leaf: Scalar, total: bool) -> None:
         self.leaf = leaf
         self.total = total
-        self._rates: dict[int, Scalar] = {}
+        self._rates: dict[int, tuple[Scalar, Ledger]] = {}
         self._constant = 0  # A bit for each generator whose derivative is known to be zero.
 
     def _rate(self, index: int) -> Scalar:
         field = self.leaf.field
         if index not in self._rates:
-            generator = field.generators[index]
-            if generator.value == self.leaf:
-                rate = field.one
-            elif generator.hooks and self.total and self.leaf in generator.hooks.depends:
-                rate = generator.hooks.derivative(self.leaf)
-            else:
-                inner = [self(argument) for argument in generator.arguments]
-                rate = dot(field, [(_slope(generator, k), rate) for k, rate in enumerate(inner) if rate])
-            self._rates[index] = rate
-            if not rate:
-                self._constant |= 1 << index
-        return self._rates[index]
+            with field.record(propagate=False) as ledger:
+                self._rates[index] = self._chain_rule(field.generators[index]), ledger
+        rate, ledger = self._rates[index]
+        if ledger:
+            field.replay(ledger)
+        elif not rate:
+            self._constant |= 1 << index
+        return rate
+
+    def _chain_rule(self, generator: Generator) -> Scalar:
+        field = self.leaf.field
+        if generator.value == self.leaf:
+            return field.one
+        if generator.hooks and self.total and self.leaf in generator.hooks.depends:
+            return generator.hooks.derivative(self.leaf)
+        inner = [self(argument) for argument in generator.arguments]
+        return dot(field, [(_slope(generator, k), rate) for k, rate in enumerate(inner) if rate])
 
     def __call__(self, value: Scalar) -> Scalar:
         """(N / Π f^e)' = N' / Π f^e − Σ e (N / Π f^e) f'/f"""
@@ -200,11 +210,14 @@ def substitute(value: Scalar, values: Mapping[Scalar, Scalar], closed: bool) -> 
 
     field, substitution = value.field, Substitution(replace)
     if not closed:
-        for leaf, image in values.items():
-            for limit in leaf.generators[0].limits:
-                gap = (image - substitution(limit.value)) * (1 if limit.lower else -1)
-                what = "a value lies outside the declared range: its distance inside"
-                field.require(gap, POSITIVE if limit.strict else NONNEGATIVE, what)
+        for generator in field.generators:
+            if generator.limits and (not generator.is_dummy or generator.value in {*values, *value.leaves}):
+                for gap, signs in generator.declared:
+                    if depends(gap, frozenset(values)):
+                        what = (
+                            f"a value lies outside the declared range of {generator!r}: its distance inside"
+                        )
+                        field.require(substitution(gap), signs, what)
         # The value was simplified under the assumptions, so they must hold at the new point too.
         for condition in field.assumed_about(frozenset(values)):
             what = "a value lies outside what is assumed: the difference of the assumption's sides"
@@ -216,3 +229,29 @@ def substitute(value: Scalar, values: Mapping[Scalar, Scalar], closed: bool) -> 
             if other(value) - substitution(value):
                 raise Unsupported("a function is taken at a point where it jumps")
     return substitution(value)
+
+
+def sign_generators(value: Scalar) -> list[Generator]:
+    return [generator for generator in under(value) if generator.kind == "sign"]
+
+
+def _with_signs(value: Scalar, signs: dict[Generator, int]) -> Scalar:
+    """A root's relation can bring a sign back, so the replacement is repeated."""
+    field = value.field
+    with field.record(conditions=False):
+        for _ in range(_MOST_ROUNDS):
+            if signs.keys().isdisjoint(under(value)):
+                break
+            value = Substitution(lambda g: field.number(signs[g]) if g in signs else None)(value)
+    return value
+
+
+def resolve(value: Scalar, knowledge: Knowledge) -> Scalar:
+    """The value with each sign replaced that is the same wherever its argument is not zero."""
+    known = {}
+    for generator in sign_generators(value):
+        signs, names = knowledge.ask(generator.arguments[0])
+        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
+            known[generator] = 1 if signs <= NONNEGATIVE else -1
+            value.field.use(*names)
+    return _with_signs(value, known)

@@ -19,7 +19,7 @@ LARGEST_MULTIPLE = 64
 _KNOWN_PARTS = 120
 
 
-def _added(first: Turn, second: Turn) -> Turn:
+def added(first: Turn, second: Turn) -> Turn:
     (a, b), (c, d) = first, second
     return a * c - b * d, a * d + b * c
 
@@ -28,7 +28,7 @@ def multiple(turn: Turn, count: int) -> Turn:
     field = turn[0].field
     result, step = (field.one, field.zero), (turn[0], turn[1] if count > 0 else -turn[1])
     for _ in range(abs(count)):
-        result = _added(result, step)
+        result = added(result, step)
     return result
 
 
@@ -60,7 +60,7 @@ def _monomial_turn(monomial: Scalar, coefficient: Fraction) -> Turn:
         whole, parts = prime_power_parts(coefficient)
         turn = field.number((-1) ** (whole % 2)), field.zero
         for count, prime, level in parts:
-            turn = _added(turn, multiple(_part_of_pi(monomial, prime**level), count))
+            turn = added(turn, multiple(_part_of_pi(monomial, prime**level), count))
         return turn
     if monomial.support & field.pi.support and is_integer(count_ := monomial / field.pi * coefficient):
         return parity(count_), field.zero
@@ -81,7 +81,7 @@ def _monomial_turn(monomial: Scalar, coefficient: Fraction) -> Turn:
 def cos_sin(angle: Scalar) -> Turn:
     turn = angle.field.one, angle.field.zero
     for term in summands(angle).items():
-        turn = _added(turn, _monomial_turn(*term))
+        turn = added(turn, _monomial_turn(*term))
     return turn
 
 

@@ -58,11 +58,12 @@ class Ledger:
 class Record:
     """A context in which a fresh ledger is on top of the stack."""
 
-    __slots__ = ("propagate", "stack")
+    __slots__ = ("conditions", "propagate", "stack")
 
-    def __init__(self, stack: list[Ledger], propagate: bool) -> None:
+    def __init__(self, stack: list[Ledger], propagate: bool, conditions: bool) -> None:
         self.stack = stack
         self.propagate = propagate
+        self.conditions = conditions
 
     def __enter__(self) -> Ledger:
         self.stack.append(Ledger())
@@ -70,5 +71,7 @@ class Record:
 
     def __exit__(self, *_: object) -> None:
         ledger = self.stack.pop()
-        if self.propagate:
+        if self.propagate and self.conditions:
             self.stack[-1].merge(ledger)
+        elif self.propagate:
+            self.stack[-1].assumptions.update(ledger.assumptions)

@@ -6,41 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars import relations
-from geomdsl.scalars.calculus import Substitution, compose
-from geomdsl.scalars.conditions import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Condition
-from geomdsl.scalars.generator import Generator, under
+from geomdsl.scalars.calculus import compose, resolve, sign_generators
+from geomdsl.scalars.conditions import NEGATIVE, POSITIVE, Condition
+from geomdsl.scalars.generator import under
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.scalar import Scalar, polynomial
 
 _MOST_SIGNS = 8
-_MOST_ROUNDS = 4
-
-
-def _sign_generators(value: Scalar) -> list[Generator]:
-    return [generator for generator in under(value) if generator.kind == "sign"]
-
-
-def _with_signs(value: Scalar, signs: dict[Generator, int]) -> Scalar:
-    """A root's relation can bring a sign back, so the replacement is repeated."""
-    field = value.field
-    with field.record(propagate=False) as ledger:
-        for _ in range(_MOST_ROUNDS):
-            if signs.keys().isdisjoint(under(value)):
-                break
-            value = Substitution(lambda g: field.number(signs[g]) if g in signs else None)(value)
-    field.use(*ledger.assumptions)
-    return value
-
-
-def resolve(value: Scalar, knowledge: Knowledge) -> Scalar:
-    """The value with each sign replaced that is the same wherever its argument is not zero."""
-    known = {}
-    for generator in _sign_generators(value):
-        signs, names = knowledge.ask(generator.arguments[0])
-        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
-            known[generator] = 1 if signs <= NONNEGATIVE else -1
-            value.field.use(*names)
-    return _with_signs(value, known)
 
 
 def _cases(
@@ -53,7 +25,7 @@ def _cases(
     """The value in each possible case of its signs, with the factors that are zero in that case."""
     field = value.field
     value = resolve(value, knowledge)
-    generators = _sign_generators(value)
+    generators = sign_generators(value)
     if not generators:
         yield value, knowledge, zeros
         return
@@ -107,7 +79,7 @@ def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
             for part, case, zeros in _cases(value, knowledge, conditions):
                 case.used.clear()
                 zeros += tuple(b for b in _kinks(value) if b not in zeros and _is_zero(b, case))
-                if part and not _vanishes_with(part, zeros) and not relations.vanishes(part, case, resolve):
+                if part and not _vanishes_with(part, zeros) and not relations.vanishes(part, case):
                     return False
         except (Undefined, Unsupported):
             return False
@@ -151,7 +123,9 @@ def _is_connected(value: Scalar, varies: Callable[[Scalar], bool]) -> bool:
     """Linear inequalities between symbols cut out a convex domain."""
     field = value.field
     edges = [condition.value for condition, name in field.assumed if name]
-    edges += [limit.value for g in field.generators if g.limits and varies(g.value) for limit in g.limits]
+    edges += [
+        limit.value for g in field.generators for limit in g.limits if not g.is_dummy and varies(g.value)
+    ]
     if any(name and len(condition.signs - {0}) > 1 for condition, name in field.assumed):
         return False
     for edge in edges:

@@ -85,7 +85,7 @@ class Scalars:
         self._derivations: dict[tuple[Scalar, bool], calculus.Derivation] = {}
         self._calls: dict[tuple[Hashable, ...], tuple[Scalar, Ledger]] = {}
         self._narrowed: dict[tuple[Condition, ...], Knowledge | None] = {}
-        self._inhabited: dict[tuple[Condition, ...], bool] = {}
+        self._samples: dict[tuple[Condition, ...], dict[Scalar, Fraction] | None] = {}
         self.zero, self.one = self.number(0), self.number(1)
         self.pi = self.function("pi", ())
 
@@ -256,8 +256,9 @@ class Scalars:
 
     # Conditions and assumptions
 
-    def record(self, propagate: bool = True) -> Record:
-        return Record(self._ledgers, propagate)
+    def record(self, propagate: bool = True, conditions: bool = True) -> Record:
+        """A ledger that is merged into the outer one at the end, or only its assumptions, or nothing."""
+        return Record(self._ledgers, propagate, conditions)
 
     def replay(self, ledger: Ledger) -> None:
         self._ledgers[-1].merge(ledger)
@@ -281,7 +282,7 @@ class Scalars:
 
     def _learnt(self) -> None:
         self.knowledge.forget()
-        for memo in (self._calls, self._narrowed, self._inhabited):
+        for memo in (self._calls, self._narrowed, self._samples):
             memo.clear()
 
     def bound(self, leaf: Scalar, limit: Scalar, lower: bool, strict: bool) -> None:
@@ -339,12 +340,16 @@ class Scalars:
     def vanishes(self, value: Scalar, conditions: Iterable[Condition] = ()) -> bool:
         return not value or deciding.vanishes(value, list(conditions))
 
-    def inhabited(self, conditions: Iterable[Condition]) -> bool:
+    def sample(self, conditions: Iterable[Condition]) -> Mapping[Scalar, Fraction] | None:
+        """A point that certainly meets the ranges, the assumptions and the conditions, if one is found."""
         key = tuple(conditions)
-        if key not in self._inhabited:
+        if key not in self._samples:
             with self.record(propagate=False):
-                self._inhabited[key] = sampling.inhabited(self, key)
-        return self._inhabited[key]
+                self._samples[key] = sampling.sample(self, key)
+        return self._samples[key]
+
+    def inhabited(self, conditions: Iterable[Condition]) -> bool:
+        return self.sample(conditions) is not None
 
     def conclude(self, holds: bool, ledger: Ledger) -> Reduction:
         inhabited = holds and self.inhabited(ledger.conditions)
@@ -397,4 +402,4 @@ class Scalars:
 
         knowledge = self.under(conditions) or self.knowledge
         with self.record(propagate=False):
-            return Writer(knowledge)(deciding.resolve(value, knowledge))
+            return Writer(knowledge)(calculus.resolve(value, knowledge))

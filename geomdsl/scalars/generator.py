@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import arb
 
 from geomdsl.core.algebra import Unsupported
-from geomdsl.core.expr import Expr
-from geomdsl.scalars.conditions import ANY, Signs
+from geomdsl.core.expr import Expr, Variable
+from geomdsl.scalars.conditions import ANY, NONNEGATIVE, POSITIVE, Condition, Signs
 
 if TYPE_CHECKING:
     from geomdsl.scalars.scalar import Scalar
@@ -77,6 +77,18 @@ class Generator:
     @property
     def is_leaf(self) -> bool:
         return self.kind in ("symbol", "opaque")
+
+    @property
+    def is_dummy(self) -> bool:
+        """A variable of integration, whose range is no part of a claim's domain."""
+        return isinstance(self.key, Variable) and self.key.kind == "observation"
+
+    @property
+    def declared(self) -> list[Condition]:
+        return [
+            Condition(self.value - edge if lower else edge - self.value, POSITIVE if strict else NONNEGATIVE)
+            for edge, lower, strict, _ in self.limits
+        ]
 
     def __hash__(self) -> int:
         return self.index

@@ -31,6 +31,7 @@ from geomdsl.scalars.conditions import (
 )
 from geomdsl.scalars.generator import Generator, Limit
 from geomdsl.scalars.numeric import ball, ball_signs
+from geomdsl.scalars.ring import Poly
 from geomdsl.scalars.scalar import Scalar, polynomial
 from geomdsl.scalars.structure import Factors, by_degree, factor
 
@@ -212,8 +213,9 @@ class Knowledge:
         coefficients = [parts.get(k, value.field.zero) for k in range(degree + 1)]
         if degree <= _HIGHEST_DEGREE:
             limits = self.limits(top)
+            open_end: list[Limit | None] = [None]
             lowers, uppers = ([limit for limit in limits if limit.lower == side] for side in (True, False))
-            for lower, upper in product(lowers or [None], uppers or [None]):
+            for lower, upper in product([*lowers] or open_end, [*uppers] or open_end):
                 yield self._between(coefficients, lower, upper)
                 if degree > 1:
                     yield self._without_roots(coefficients, lower, upper)
@@ -288,7 +290,7 @@ class Knowledge:
         if any(coefficient.constant is None for coefficient in coefficients):
             return ANY
         low, high = (limit.value.constant if limit else None for limit in (lower, upper))
-        poly = fmpq_poly([coefficient.constant for coefficient in coefficients])
+        poly: Poly = fmpq_poly([coefficient.constant for coefficient in coefficients])
         for root, _ in poly.complex_roots():
             outside = (low is not None and root.real < low) or (high is not None and root.real > high)
             if root.imag.contains(0) and not outside:

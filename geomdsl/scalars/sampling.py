@@ -21,17 +21,7 @@ if TYPE_CHECKING:
     from geomdsl.scalars.field import Scalars
 
 _TRIES = 40
-_BITS = 192
-
-
-def declared(generator: Generator) -> list[Condition]:
-    return [
-        Condition(
-            (generator.value - limit.value) * (1 if limit.lower else -1),
-            POSITIVE if limit.strict else NONNEGATIVE,
-        )
-        for limit in generator.limits
-    ]
+_PRECISIONS = (64, 256)
 
 
 def _is_chosen(generator: Generator) -> bool:
@@ -76,38 +66,49 @@ def _choose(
     )
 
 
-def _holds(condition: Condition, enclosure: Enclosure) -> bool:
-    value = enclosure(condition.value)
-    return value.is_finite() and ball_signs(value) <= condition.signs
+def _all_hold(conditions: Sequence[Condition], point: dict[Scalar, Fraction]) -> bool:
+    for bits in _PRECISIONS:
+        with ctx.workprec(bits):
+            enclosure, doubtful = Enclosure(point), []
+            for condition in conditions:
+                value = enclosure(condition.value)
+                if not ball_signs(value) & condition.signs:
+                    return False
+                if not value.is_finite() or not ball_signs(value) <= condition.signs:
+                    doubtful.append(condition)
+        if not (conditions := doubtful):
+            return True
+    return False
 
 
-def inhabited(field: Scalars, conditions: Sequence[Condition]) -> bool:
-    """A weak condition must hold strictly, for the edge of a domain need not belong to it."""
+def sample(field: Scalars, conditions: Sequence[Condition]) -> dict[Scalar, Fraction] | None:
+    """Values of the symbols and free opaques that meet the ranges, assumptions and conditions.
+
+    A weak condition must hold strictly, for the edge of a domain need not belong to it.
+    """
     wanted = [condition for condition, name in field.assumed if name or _has_value(condition.value)]
     for value, signs in conditions:
         strict = signs if signs == ANY else signs - ZERO
         if _has_value(value) or not _settled(field, value, strict):
             wanted.append(Condition(value, strict))
-    wanted += [c for g in field.generators if _may_be_empty(g) for c in declared(g)]
-    if not all(_has_value(condition.value) for condition in wanted):
-        return False
+    wanted += [c for g in field.generators if g.limits and _may_be_empty(g) for c in g.declared]
     leaves = sorted(needed([condition.value for condition in wanted]), key=field.knowledge.rank)
-    wanted += [condition for generator in leaves for condition in declared(generator)]
+    wanted += [condition for generator in leaves for condition in generator.declared]
     wanted += [Condition(g.value, g.hooks.signs) for g in leaves if g.hooks and g.hooks.free]
+    if not all(_has_value(condition.value) for condition in wanted):
+        return None
     guide = field.under(conditions) or field.knowledge
     rng = Random(0)
-    with ctx.workprec(_BITS):
+    try:
         for _ in range(_TRIES):
             point: dict[Scalar, Fraction] = {}
-            try:
-                for generator in filter(_is_chosen, leaves):
-                    point[generator.value] = _choose(generator, guide, point, rng)
-                enclosure = Enclosure(point)
-                if all(_holds(condition, enclosure) for condition in wanted):
-                    return True
-            except Unsupported:
-                return False
-    return False
+            for generator in filter(_is_chosen, leaves):
+                point[generator.value] = _choose(generator, guide, point, rng)
+            if _all_hold(wanted, point):
+                return point
+    except Unsupported:
+        pass
+    return None
 
 
 def _settled(field: Scalars, value: Scalar, signs: frozenset[int]) -> bool:
@@ -117,6 +118,8 @@ def _settled(field: Scalars, value: Scalar, signs: frozenset[int]) -> bool:
 def _may_be_empty(generator: Generator) -> bool:
     """Whether a leaf's range is not plainly inhabited at every value of the others."""
     field = generator.value.field
+    if generator.is_dummy:
+        return False
     lowers, uppers = ([x.value for x in generator.limits if x.lower == side] for side in (True, False))
     least = NONNEGATIVE if generator.integer else POSITIVE
     return any(

@@ -138,7 +138,7 @@ def gamma_upper(shape: Scalar, x: Scalar) -> Scalar:
     else:
         result = field.function("gamma_upper", (base, x), singular=not _is_positive(base))
     steps = _steps(base, shift)
-    with field.record(propagate=False):  # The steps may be undefined at x = 0 where the whole is not.
+    with field.record(conditions=False):  # The steps may be undefined at x = 0 where the whole is not.
         edges = [field.power(x, step) * field.exp(-x) for step in steps]
     for step, edge in list(zip(steps, edges, strict=True))[:: 1 if shift > 0 else -1]:
         result = step * result + edge if shift > 0 else (result - edge) * step.inverse()

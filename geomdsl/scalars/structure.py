@@ -34,20 +34,26 @@ def factor(value: Scalar) -> tuple[Fraction, Factors]:
     return to_fraction(content), [(f.value, exponent) for f, exponent in above] + below
 
 
+def pair_sines(exponents: dict[Scalar, int], cosine: Scalar, sine: Scalar) -> int:
+    """Move the powers of (cosine − 1)(cosine + 1) to sine², and return how many there were."""
+    pair = cosine - 1, cosine + 1
+    first, second = (exponents.get(part, 0) for part in pair)
+    if first * second <= 0:
+        return 0
+    shared = min(first, second, key=abs)
+    exponents.update({pair[0]: first - shared, pair[1]: second - shared})
+    exponents[sine] = exponents.get(sine, 0) + 2 * shared
+    return shared
+
+
 def factor_with_sines(value: Scalar) -> tuple[Fraction, Factors]:
     """As `factor`, with (cos − 1)(cos + 1) put back together as −sin²."""
     content, factors = factor(value)
     exponents = dict(factors)
     for cosine in value.generators:
         if cosine.kind == "cos":
-            pair = cosine.value - 1, cosine.value + 1
-            first, second = (exponents.get(part, 0) for part in pair)
-            if first * second > 0:
-                shared = min(first, second, key=abs)
-                sine = value.field.generators[cosine.index + 1].value
-                exponents.update({pair[0]: first - shared, pair[1]: second - shared})
-                exponents[sine] = exponents.get(sine, 0) + 2 * shared
-                content *= (-1) ** (shared % 2)
+            sine = value.field.generators[cosine.index + 1]
+            content *= (-1) ** (pair_sines(exponents, cosine.value, sine.value) % 2)
     return content, [(base, exponent) for base, exponent in exponents.items() if exponent]
 
 
@@ -135,11 +141,11 @@ def logarithm_in(argument: Scalar) -> tuple[Scalar, Scalar] | None:
     )
 
 
-def merged_powers(value: Scalar) -> tuple[Fraction, dict[Scalar, Scalar], dict[Scalar, Scalar], Scalar]:
+def merged_powers(value: Scalar) -> tuple[Fraction, dict[Scalar, int], dict[Scalar, Scalar], Scalar]:
     """q, n, e and u with value = q Π f^n[f] Π |f|^e[f] exp(u), where each n[f] is an integer."""
     field = value.field
     content, factors = factor_with_sines(value)
-    whole: dict[Scalar, Scalar] = {}
+    whole: dict[Scalar, int] = {}
     real: dict[Scalar, Scalar] = {}
     argument = field.zero
     for base, count in factors:
@@ -148,7 +154,7 @@ def merged_powers(value: Scalar) -> tuple[Fraction, dict[Scalar, Scalar], dict[S
             base, exponent = generator.arguments[0], exponent / generator.degree
             generator = base.generator
         elif not generator or generator.kind != "exp":
-            whole[base] = exponent
+            whole[base] = count
             continue
         if generator and generator.kind == "exp":
             power = logarithm_in(generator.arguments[0])
@@ -169,9 +175,10 @@ def powers(value: Scalar) -> tuple[Fraction, dict[Scalar, Scalar], Scalar]:
         if base in whole and size in (base, -base):
             count = whole.pop(base)
             exponent += count
-            content *= 1 if size == base else (-1) ** (int(count.constant.p) % 2)
+            content *= 1 if size == base else (-1) ** (count % 2)
         merged[size] = exponent
-    return content, {base: exponent for base, exponent in (whole | merged).items() if exponent}, argument
+    merged = {base: field.number(count) for base, count in whole.items()} | merged
+    return content, {base: exponent for base, exponent in merged.items() if exponent}, argument
 
 
 def is_integer(value: Scalar) -> bool:

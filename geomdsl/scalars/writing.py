@@ -1,46 +1,313 @@
-"""A scalar as an expression, factored and grouped as a person would write it."""
+"""A scalar as an expression, factored and grouped as a person would write it.
+
+Several forms are written, and the one with the fewest marks on the page is kept.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+
 from geomdsl.core import build
-from geomdsl.core.expr import Expr, Pi
+from geomdsl.core.expr import Call, Contract, Expr, Number, Pi, Power, Sum
+from geomdsl.scalars.conditions import NONNEGATIVE, NONPOSITIVE
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.knowledge import Knowledge
+from geomdsl.scalars.relations import cancel_conjugates
 from geomdsl.scalars.scalar import Scalar
-from geomdsl.scalars.structure import merged_powers, terms
+from geomdsl.scalars.spelling import spellings, with_square
+from geomdsl.scalars.structure import collect, merged_powers, pair_sines, primes, terms, to_fraction
+
+# Past this many terms, or this many forms in all, a polynomial is only factored.
+_SEARCHED_TERMS = 150
+_SEARCHED_FORMS = 1500
+_POLYGAMMAS = {0: "digamma", 1: "trigamma"}
+
+
+def _is_negative(expr: Expr) -> bool:
+    lead = expr.factors[0] if isinstance(expr, Contract) and expr.factors else expr
+    return isinstance(lead, Number) and lead.value < 0
+
+
+def _product(content: Fraction, factors: Iterable[Expr]) -> Expr:
+    flat = (part for f in factors for part in (f.factors if _is_product(f) else (f,)))  # type: ignore[attr-defined]
+    return build.multiply(build.number(content), *flat)
+
+
+def _is_product(expr: Expr) -> bool:
+    return isinstance(expr, Contract) and not any(expr.labels)
+
+
+def _sum(parts: Iterable[Expr]) -> Expr:
+    """A flat sum that starts with a positive term if it has one."""
+    flat = [term for part in parts for term in (part.terms if isinstance(part, Sum) else (part,))]
+    flat.sort(key=lambda term: isinstance(term, Number))
+    flat.insert(0, flat.pop(next((k for k, term in enumerate(flat) if not _is_negative(term)), 0)))
+    return Sum(tuple(flat)) if len(flat) > 1 else flat[0]
+
+
+def _is_plain(generator: Generator) -> bool:
+    return generator.kind == "pi" or (generator.kind == "symbol" and not isinstance(generator.key, Call))
+
+
+def _place(base: Scalar) -> tuple[int, ...]:
+    """Numbers and π, then symbols, then sums of them, then functions."""
+    kinds = [0 if not g.leaves else 1 if _is_plain(g) else 3 for g in base.generators]
+    return max(kinds, default=-1) + (base.size > 1), base.size, base.support
 
 
 class Writer:
     def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge = knowledge
+        self._knowledge = knowledge
+        self._written: dict[Scalar, Expr] = {}
+        self._sums: dict[Scalar, Expr] = {}
+        self._atoms: dict[tuple[Generator, int], Expr] = {}
+        self._costs: dict[Expr, float] = {}
+        self._hyperbolas: dict[Scalar, Scalar] = {}
 
     def __call__(self, value: Scalar) -> Expr:
-        if value.rational is not None:
-            return build.number(value.rational)
+        value = cancel_conjugates(value)
+        for generator in value.generators if self._searches(value) else ():
+            if generator in value.generators:
+                forms = [*spellings(value, generator, self._named)]
+                value = (
+                    min([value, *forms], key=lambda form: self._cost(self._write(form))) if forms else value
+                )
+        return self._write(value)
+
+    def _searches(self, value: Scalar) -> bool:
+        return value.size <= _SEARCHED_TERMS and len(self._written) < _SEARCHED_FORMS
+
+    def _named(self, name: str, *arguments: Scalar) -> Scalar:
+        symbol = arguments[0].field.symbol(build.call(name, *map(self, arguments)))
+        if name == "cosh":
+            self._hyperbolas[symbol] = self._named("sinh", *arguments)
+        return symbol
+
+    def _cost(self, expr: Expr) -> float:
+        if expr not in self._costs:
+            if isinstance(expr, Number):
+                cost = 0.3 if expr.value == -1 else 0.6 + 0.4 * (expr.value.denominator > 1)
+            elif isinstance(expr, Sum | Power | Call) or _is_product(expr):
+                own = (
+                    1 if isinstance(expr, Call) else 0.3 * len(expr.children) if isinstance(expr, Sum) else 0
+                )
+                cost = own + sum(map(self._cost, expr.children))
+            else:
+                cost = 1
+            self._costs[expr] = cost
+        return self._costs[expr]
+
+    def _write(self, value: Scalar) -> Expr:
+        if value.constant is not None:
+            return build.number(to_fraction(value.constant))
+        if value not in self._written:
+            forms = [self._factored(value)]
+            if value.size > 1 and self._searches(value):
+                forms += self._groupings(value)
+            self._written[value] = min(forms, key=self._cost) if forms[1:] else forms[0]
+        return self._written[value]
+
+    def _groupings(self, value: Scalar) -> Iterator[Expr]:
+        """Sums: of all the terms, by the functions that occur, and by the powers of one generator."""
+        if all(factor.value.size == 1 for factor in value.below):
+            yield self._expanded(value)
+        generators = value.numerator.generators
+        functions = [g for g in generators if not _is_plain(g) and g.kind not in ("root", "sign")]
+        singles = [[g] for g in generators] if value.size <= 12 and len(generators) <= 6 else []
+        for chosen in (functions, *singles):
+            parts = collect(value, chosen)
+            if 1 < len(parts) < value.size + any(factor.value.size > 1 for factor in value.below):
+                yield _sum(self._write(part * weight) for part, weight in reversed(parts))
+        logs = [g for g in generators if g.kind == "log"]
+        if len(logs) > 1:
+            yield from self._joined_logs(value, logs)
+
+    def _joined_logs(self, value: Scalar, logs: list[Generator]) -> Iterator[Expr]:
+        """c log a − c log b as c log(a/b)."""
+        groups: dict[Scalar, dict[Scalar, int]] = {}
+        rest = value.field.zero
+        for part, weight in collect(value, logs):
+            if part.generator:
+                side = -1 if -weight in groups else 1
+                groups.setdefault(weight * side, {})[part.generator.arguments[0]] = side
+            else:
+                rest += part * weight
+        if any(len(group) > 1 for group in groups.values()):
+            joined = [
+                _product(Fraction(1), [self._write(w), build.call("log", self._size(g))])
+                for w, g in groups.items()
+            ]
+            yield _sum([*joined, self._write(rest)] if rest else joined)
+
+    def _expanded(self, value: Scalar) -> Expr:
+        """The terms, those of high degree and in early symbols first."""
+        field = value.field
+        monomials = list(field.ring.monomials(value.poly))
+        if value.below or any(g.kind in ("exp", "root", "sign", "sin", "Gamma") for g in value.generators):
+            written = [self._factored(term) for term in terms(value)]
+        else:
+            places = {g.index: (_place(g.value), g) for g in value.generators}
+            written = [
+                build.multiply(
+                    build.number(to_fraction(c)),
+                    *(self._atom(places[k][1], e) for k, e in sorted(powers, key=lambda p: places[p[0]][0])),
+                )
+                for c, powers in monomials
+            ]
+        keys = [(-sum(e for _, e in powers), [(k, -e) for k, e in powers[::-1]]) for _, powers in monomials]
+        return _sum(written[k] for k in sorted(range(len(keys)), key=keys.__getitem__))
+
+    def _polynomial(self, base: Scalar) -> Expr:
+        """An irreducible polynomial, of either sign."""
+        if base.constant is not None or base.size == 1:
+            (generator,) = base.generators or (None,)
+            content = to_fraction(base.poly.leading_coefficient())
+            return _product(content, [self._atom(generator, 1)] if generator else [])
+        if base not in self._sums:
+            forms = [*self._groupings(base)] if self._searches(base) else [self._expanded(base)]
+            for generator in base.generators if self._searches(base) else ():
+                if generator.kind == "cos" and not any(g.kind == "sin" for g in base.generators):
+                    sine = self._named("sin", *generator.arguments)
+                    forms.append(self._expanded(with_square(base, generator, 1 - sine * sine)))
+            self._sums[base] = min(forms, key=self._cost) if forms[1:] else forms[0]
+        return self._sums[base]
+
+    def _side(self, value: Scalar) -> int:
+        """1 or −1 if the value's sign is known, and otherwise 0."""
+        signs = self._knowledge.ask(value)[0]
+        return 1 if signs <= NONNEGATIVE else -1 if signs <= NONPOSITIVE else 0
+
+    def _turn(self, base: Scalar) -> int:
+        """The sign with which a factor is written: positive, or else with the fewer minus signs."""
+        if base.size == 1:
+            return 1
+        if base.size <= 12 and (side := self._side(base)):
+            return side
+        monomials = list(base.field.ring.monomials(base.poly))
+        balance = sum(1 if coefficient > 0 else -1 for coefficient, _ in monomials)
+        if not balance and any(g.kind in ("normal_cdf", "exp") for g in base.generators):
+            return 1 if monomials[-1][0] > 0 else -1
+        first = max(monomials, key=lambda term: (sum(e for _, e in term[1]), [-k for k, _ in term[1][::-1]]))
+        return 1 if (balance or first[0]) > 0 else -1
+
+    def _size(self, exponents: dict[Scalar, int]) -> Expr:
+        """The absolute value of a product."""
+        field = next(iter(exponents)).field
+        turns = {base: self._side(base) or self._turn(base) for base in sorted(exponents, key=_place)}
+        unknown = field.product(base * turns[base] for base in turns if not self._side(base))
+        side = self._side(unknown)
+        parts = (build.power(self._polynomial(b * turns[b]), build.number(exponents[b])) for b in turns)
+        product = _product(Fraction(side or 1), parts)
+        return product if side else build.call("abs", product)
+
+    def _factored(self, value: Scalar) -> Expr:
+        field = value.field
         content, whole, real, argument = merged_powers(value)
-        parts = [build.power(self._base(b), self(e)) for b, e in whole.items()]
-        parts += [build.power(self._size(b), self(e)) for b, e in real.items()]
+        for cosh, sinh in self._hyperbolas.items():
+            pair_sines(whole, cosh, sinh)
+        for base in list(whole):
+            if base.generator and base.generator.kind == "sign":  # sign(f) f = |f|
+                (inner,) = base.generator.arguments
+                step = -1 if whole.get(inner, 0) < 0 else 1
+                whole[base], whole[inner] = 0, whole.get(inner, 0) - step
+                real[inner] = real.get(inner, field.zero) + step
+        for base in real:
+            content *= self._absorb(base, content, whole, real)
+        factors = self._special_factors(whole)
+        for base, count in whole.items():
+            if count:
+                turn = self._turn(base)
+                content *= turn ** (count % 2)
+                factors.append(
+                    (_place(base), build.power(self._polynomial(base * turn), build.number(count)))
+                )
+        groups: dict[Scalar, dict[Scalar, int]] = {}
+        for base, exponent in sorted(real.items(), key=lambda pair: pair[1].leads_negative):
+            if exponent:
+                side = -1 if -exponent in groups else 1
+                groups.setdefault(exponent * side, {})[base] = side
+        for exponent, group in groups.items():
+            factors.append((max(map(_place, group)), build.power(self._size(group), self(exponent))))
         if argument:
-            parts.append(build.call("exp", self(argument)))
-        return build.multiply(build.number(content), *parts)
+            factors.append(((3,), build.call("exp", self(argument))))
+        factors.sort(key=lambda pair: pair[0])
+        if len(factors) == 1 and content == -1 and isinstance(factors[0][1], Sum):
+            return _sum(_product(content, [term]) for term in factors[0][1].terms)
+        return _product(content, (expr for _, expr in factors))
 
-    def _size(self, base: Scalar) -> Expr:
-        return self(base) if -1 not in self.knowledge.ask(base)[0] else build.call("abs", self(base))
+    def _absorb(
+        self, base: Scalar, content: Fraction, whole: dict[Scalar, int], real: dict[Scalar, Scalar]
+    ) -> Fraction:
+        """Move integer powers of a base into its real power, and return the number that is left."""
+        if base.rational is not None:
+            count = dict(primes(content)).get(int(base.rational), 0)
+            count = count if real[base].leaves else -(count < 0)
+            real[base] += count
+            return base.rational**-count
+        side, count = self._side(base), whole.get(base, 0)
+        if side or count % 2 == 0:
+            real[base] += whole.pop(base, 0)
+            return Fraction((side or 1) ** (count % 2))
+        return Fraction(1)
 
-    def _base(self, base: Scalar) -> Expr:
-        return self._generator(base.generator) if base.generator else build.add(*map(self, terms(base)))
+    def _special_factors(self, whole: dict[Scalar, int]) -> list[tuple[tuple[int, ...], Expr]]:
+        """Take out sin / cos as tan, and u Γ(u) as Γ(u + 1)."""
+        found = []
+        for base in list(whole):
+            generator, count = base.generator, whole[base]
+            if not generator or not count:
+                continue
+            written = self._atom(generator, 1)
+            if isinstance(written, Call) and written.name in ("sin", "sinh"):
+                cosine = build.call(written.name.replace("sin", "cos"), *written.arguments)
+                for other in whole:
+                    if (
+                        whole[other] == -count
+                        and other.generator
+                        and self._atom(other.generator, 1) is cosine
+                    ):
+                        whole[base] = whole[other] = 0
+                        tangent = build.call(written.name.replace("sin", "tan"), *written.arguments)
+                        found.append((_place(base), build.power(tangent, build.number(count))))
+            elif generator.kind == "Gamma":
+                (u,) = generator.arguments
+                while whole.get(u, 0) * count >= count * count:
+                    whole[u] -= count
+                    u += 1
+                counts = all(g.integer for g in u.generators) and u.leaves and not u.leads_negative
+                gamma = (
+                    build.call("factorial", self(u - 1))
+                    if counts and self._cost(self(u - 1)) < self._cost(self(u))
+                    else build.call("Gamma", self(u))
+                )
+                whole[base] = 0
+                found.append((_place(base), build.power(gamma, build.number(count))))
+        return found
 
-    def _generator(self, g: Generator) -> Expr:
-        if g.hooks:
-            return g.hooks.expr()
-        if isinstance(g.key, Expr):
-            return g.key
-        if g.kind == "pi":
+    def _atom(self, generator: Generator, exponent: int) -> Expr:
+        if (generator, exponent) not in self._atoms:
+            atom = self._generator(generator) if exponent == 1 else self._atom(generator, 1)
+            self._atoms[generator, exponent] = build.power(atom, build.number(exponent))
+        return self._atoms[generator, exponent]
+
+    def _generator(self, generator: Generator) -> Expr:
+        if generator.hooks:
+            return generator.hooks.expr()
+        if isinstance(generator.key, Expr):
+            return generator.key
+        if generator.kind == "pi":
             return Pi()
-        if g.kind == "log":
-            return build.call("log", self._size(g.arguments[0]))
-        if g.kind == "sign":
-            return build.divide(self._size(g.arguments[0]), self(g.arguments[0]))
-        if g.kind == "parity":
-            return build.power(build.MINUS_ONE, self(g.arguments[0]))
-        return build.call(g.kind, *map(self, g.arguments))
+        first = generator.arguments[0]
+        match generator.kind:
+            case "log" if first.generator and first.generator.kind == "Gamma":
+                return build.call("lgamma", self(first.generator.arguments[0]))
+            case "log":
+                return build.call("log", self._size({first: 1}))
+            case "root" | "sign":
+                return self._factored(generator.value)
+            case "parity":
+                return build.power(build.MINUS_ONE, self(first))
+            case "polygamma" if first.rational in _POLYGAMMAS:
+                return build.call(_POLYGAMMAS[int(first.constant.p)], self(generator.arguments[1]))
+        return build.call(generator.kind, *map(self, generator.arguments))
