@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from geomdsl.core.build import ONE, subtract, take
-from geomdsl.core.expr import Determinant, Expr, Field, Finite, Lattice, Support, Variable, walk
+from geomdsl.core.expr import Determinant, Exponential, Expr, Field, Finite, Lattice, Support, Variable, walk
 from geomdsl.witness import identities, jets, means
 from geomdsl.witness.evaluator import Evaluator
 from geomdsl.witness.frames import Frame, Part, Source, dependence, parts, source
@@ -33,7 +33,7 @@ class Domain:
         for residual in problem.equations:
             if (evaluator.numbers(residual, frame) != 0).any():
                 raise Inadmissible("an assumed equation fails")
-        self._observations(evaluator, frame, problem.free)
+        self._observations(evaluator, frame, problem.free, closed=False)
         for field in problem.fields:
             if field.bounds and field.variables <= problem.free:
                 evaluator.numbers(field, frame)
@@ -52,6 +52,11 @@ class Domain:
                 }
                 self.moved(evaluator, frame.child(there, parts(point)), ONE)
         if frame is evaluator.root:
+            # A field that an equation defines must be smooth here, which a root of zero is not.
+            slope = VALUE.union(frame.group(part).unit for part in parts(coordinates))
+            for defined in evaluator.instance.definitions:
+                if defined.variables <= self._problem.free:
+                    evaluator(defined, frame, slope)
             plain = self.evaluator(evaluator.instance, guarded=False)
             if not all(identities.vanishes(plain, residual) for residual in evaluator.instance.unsolved):
                 raise Inadmissible("an assumed equation could not be met as an identity")
@@ -73,7 +78,7 @@ class Domain:
                     raise Inadmissible("an assumed equation fails")
             frame.cache["checked"] = True
         if changed and density and density.kernel in walk(operand):
-            self._observations(evaluator, frame, operand.variables)
+            self._observations(evaluator, frame, operand.variables, closed=True)
 
     @staticmethod
     def _stays(part: Part, frame: Frame, parent: Frame) -> bool:
@@ -106,6 +111,7 @@ class Domain:
         bounds = [
             condition(bound) for variable in variables if variable in known for bound in variable.bounds
         ]
+        bounds += [Condition(v, True) for v in variables if v in known and isinstance(v.law, Exponential)]
         for wanted in (*bounds, *self._problem.inequalities):
             if frame.parent is None or changed & dependence(wanted.margin):
                 self._require(evaluator, wanted, frame)
@@ -122,14 +128,17 @@ class Domain:
             if context.density.normalised and (total != 1).any():
                 raise Inadmissible("the density's mass is not 1")
 
-    def _observations(self, evaluator: Evaluator, frame: Frame, wanted: Collection[Variable]) -> None:
+    def _observations(
+        self, evaluator: Evaluator, frame: Frame, wanted: Collection[Variable], closed: bool
+    ) -> None:
+        """An end of an interval may be approached by a substitution, but may not belong to the support."""
         if density := self._problem.context.density:
             for x, support in zip(density.observations, density.supports, strict=True):
-                if x in wanted and not self._inside(evaluator, x, support, frame):
+                if x in wanted and not self._inside(evaluator, x, support, frame, closed):
                     raise Inadmissible(f"{x.name} is outside the support")
 
     @staticmethod
-    def _inside(evaluator: Evaluator, x: Variable, support: Support, frame: Frame) -> bool:
+    def _inside(evaluator: Evaluator, x: Variable, support: Support, frame: Frame, closed: bool) -> bool:
         def above(end: Expr) -> Array:
             return evaluator.numbers(subtract(x, end), frame)
 
@@ -137,8 +146,9 @@ class Domain:
             return bool(
                 np.any(np.broadcast_arrays(*(above(value) == 0 for value in support.values)), 0).all()
             )
+        below = np.less_equal if closed or isinstance(support, Lattice) else np.less
         return (
-            (support.lower is None or bool((above(support.lower) >= 0).all()))
-            and (support.upper is None or bool((above(support.upper) <= 0).all()))
+            (support.lower is None or bool(below(0, above(support.lower)).all()))
+            and (support.upper is None or bool(below(above(support.upper), 0).all()))
             and (not isinstance(support, Lattice) or all(map(is_whole, above(support.lower))))
         )

@@ -41,7 +41,7 @@ from geomdsl.witness.frames import Frame, Part, Source, dependence, in_order, pa
 from geomdsl.witness.instance import Instance, Undrawn
 from geomdsl.witness.jets import Jet
 from geomdsl.witness.monomials import VALUE, Need, merged, raised, restricted
-from geomdsl.witness.nodes import Integral, Stack, mass, mean_as_expectation
+from geomdsl.witness.nodes import Integral, Stack, iterated, mass, mean_as_expectation
 from geomdsl.witness.reals import (
     Array,
     Inadmissible,
@@ -298,6 +298,8 @@ class Evaluator:
             rows = range(max(spread.values()))
             frames = (frame.child({part: partial(entry, part, n) for part in spread}, spread) for n in rows)
             return jets.batched([self(node, inner, need) for inner in frames], need)
+        if (nested := iterated(node)) is not None:
+            return self(nested, frame, need)
         try:
             return means.polynomial_integral(self, node, frame, need)
         except NotPolynomial:
@@ -322,6 +324,8 @@ class Evaluator:
             )
 
     def _coefficient(self, node: Coefficient, frame: Frame, need: Need) -> Jet:
+        if node.order < 0:
+            raise Unsupported("a Taylor coefficient has a negative order")
         group = self.layout.group((frame.depth, "series"), 1)
         sources: dict[Part, Source] = {(node.variable, None): partial(jets.generators, group)}
         inner = self._below(frame, node.variable, lambda: frame.child(sources, series=group))

@@ -12,12 +12,15 @@ from geomdsl.core.expr import (
     Expectation,
     Exponential,
     Expr,
+    Finite,
     Interval,
     Inverse,
+    Lattice,
     Node,
     Range,
     Substitute,
     Variable,
+    support_parts,
 )
 
 
@@ -42,6 +45,18 @@ class Stack(Node):
 
     def __post_init__(self) -> None:
         self._set((self.range,), *self.entries)
+
+
+def iterated(node: Integral) -> Integral | None:
+    """One observation at a time, if that is needed: a finite sum's terms depend on an earlier observation."""
+    (x, *later), (support, *supports), kernel, _ = node.density
+    finite = (
+        s for s in supports if isinstance(s, Finite) or (isinstance(s, Lattice) and s.upper is not None)
+    )
+    if all(part.variables.isdisjoint([x, *later]) for s in finite for part in support_parts(s)):
+        return None
+    inner = Integral(node.operand, Density(tuple(later), tuple(supports), kernel, False))
+    return Integral(inner, Density((x,), (support,), ONE, False))
 
 
 def mass(density: Density) -> Integral:

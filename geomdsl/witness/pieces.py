@@ -21,6 +21,7 @@ from geomdsl.core.expr import (
     Substitute,
     Support,
     Variable,
+    support_parts,
 )
 from geomdsl.witness.frames import Evaluate, Frame, dependence
 from geomdsl.witness.isolation import isolate
@@ -72,17 +73,11 @@ def rules(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Nee
         if any(may_vanish(a - b) for n, a in enumerate(values) for b in values[:n]):
             raise Inadmissible("two values of a support coincide")
         return [Run(value, 1) for value in support.values]
-    if any(end is not None and end.variables & set(node.density.observations) for end in support):
-        return [Piece(*support) if isinstance(support, Interval) else _dependent_run(support)]
     if isinstance(support, Lattice):
         return [_run(evaluate, support, frame, need)]
+    if any(end.variables & set(node.density.observations) for end in support_parts(support)):
+        return [Piece(*support)]
     return list(_pieces(evaluate, node, axis, frame, need))
-
-
-def _dependent_run(support: Lattice) -> Run:
-    if support.upper is not None:
-        raise Inadmissible("a sum's length depends on another observation")
-    return Run(support.lower, None)
 
 
 def _run(evaluate: Evaluate, support: Lattice, frame: Frame, need: Need) -> Run:

@@ -39,14 +39,14 @@ def cut(polynomial):
     return RING.from_dict({e: c for e, c in polynomial.to_dict().items() if sum(e) <= ORDER})
 
 
-@pytest.mark.parametrize("equation", ["ij,jk,kl->li", "iij,j,->", "ijk,kl,m->mjil", "ij,ji,k->k"])
+@pytest.mark.parametrize("equation", ["ij,jk,kl->li", "iij,j,,k->k", "ijk,kl,m->mjil", "ij,ji,k->k"])
 def test_contraction_matches_opt_einsum_on_polynomials(equation):
     inputs, output = equation.split("->")
     labels = [tuple(map(ord, slots)) for slots in inputs.split(",")]
     factors = [draw(n, tuple(2 + label % 2 for label in slots)) for n, slots in enumerate(labels)]
     expected = opt_einsum.contract(equation, *map(plain, factors), backend="object", optimize=False)
     found = plain(linear.einsum(factors, labels, tuple(map(ord, output)), NEED))
-    assert list(found.flat) == [cut(entry) for entry in np.asarray(expected, dtype=object).flat]
+    assert list(found.flat) == [cut(entry) for entry in expected.flat]
 
 
 @pytest.mark.parametrize("singular", [False, True])
