@@ -60,6 +60,9 @@ class GeomError(Exception):
     def column(self) -> int | None:
         return self.span.column if self.span else None
 
+    def to_json(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("file", "line", "column", "message", "hints")}
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.message, self.span, self.hints)
 

@@ -1,0 +1,5 @@
+import sys
+
+from geomdsl.frontends.cli import main
+
+sys.exit(main())

@@ -1,0 +1,88 @@
+"""The `geomdsl` command. Each subcommand is a module of this package, imported only when called."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from io import TextIOWrapper
+from typing import NoReturn
+
+from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.errors import GeomError, UsageError
+
+COMMANDS = {
+    "check": "prove or refute the claims of scripts",
+    "priors": "tabulate a model's matching priors",
+    "fit": "estimate a model's parameters from data",
+    "simulate": "compare priors by simulation",
+    "plot": "draw a vector field or a scalar",
+    "report": "typeset a script and its verdicts as HTML or LaTeX",
+    "export": "write a model and a prior as Stan or Python",
+    "lsp": "serve an editor over standard input and output",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message, hints=[f"see `{self.prog} --help`"])
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    return f"usage: geomdsl COMMAND ...\n\nA language and checker for information geometry.\n\n{commands}"
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    name = words[0] if words else "--help"
+    if name in ("-h", "--help"):
+        print(_overview())
+        return 0 if words else 2
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(f"geomdsl {version('geomdsl')}")
+        return 0
+    if name not in COMMANDS:
+        from geomdsl.syntax.complaints import suggest
+
+        hints = (
+            [f"did you mean `geomdsl check {name}`?"] if name.endswith(".geo") else suggest(name, COMMANDS)
+        )
+        raise UsageError(f"there is no command `{name}`", hints=hints or ["see `geomdsl --help`"])
+    command = import_module(f"geomdsl.frontends.{name}")
+    parser = _Parser(
+        prog=f"geomdsl {name}", description=COMMANDS[name].capitalize() + ".", allow_abbrev=False
+    )
+    command.configure(parser)
+    try:
+        return command.run(parser.parse_intermixed_args(words[1:]))
+    except (Undefined, Unsupported) as failure:
+        raise GeomError(str(failure), hints=getattr(failure, "hints", ())) from None
+    except RecursionError:
+        raise GeomError("an expression is nested too deeply") from None
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        code = _dispatch(words)
+        sys.stdout.flush()
+        return code
+    except GeomError as error:
+        if "--json" in words:
+            print(json.dumps({"results": [], "errors": [error.to_json()]}, ensure_ascii=False))
+        else:
+            print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
