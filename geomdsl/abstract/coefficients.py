@@ -82,7 +82,7 @@ class _Leaf(Opaque):
 
 
 class Coefficients:
-    """`symbol` gives the field's symbol for an atom that has one, and `declare` states a new leaf's bounds."""
+    """`symbol` gives the symbol of an atom that has one, and `declare` states a new leaf's bounds."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class Coefficients:
         return known[0]
 
     def doubt(self) -> None:
-        """Note a condition that nothing here can settle, so that only the evaluator can vouch for the domain."""
+        """Note a condition that nothing here can settle: only the evaluator can vouch for the domain."""
         if self._doubt is None:
             self._doubt = self.field.opaque("doubt")
         self.field.require(self._doubt, POSITIVE)

@@ -212,7 +212,7 @@ class Evaluator:
         return tensor, ledger
 
     def _averaged(self, operand: Expr, blocks: Blocks, over: Iterable[Variable]) -> Tensor:
-        """The operand of a mean. A condition on what is averaged over says nothing about any one value of it."""
+        """The operand of a mean. A condition on what is averaged over holds of no one value of it."""
         tensor, ledger = self._apart(operand, blocks)
         for condition in ledger.conditions:
             doubt = self.coefficients.is_doubt(condition.value)

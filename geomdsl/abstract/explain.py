@@ -25,6 +25,6 @@ def rules_used(relation: Relation, terms: Sequence[int], assumptions: Sequence[s
     kinds = set(map(type, ex.walk(relation.left, relation.right)))
     return (
         *(rule for kind, rule in _RULES.items() if kind in kinds),
-        f"canonical names for the summed indices, which leave {terms[0]} and {terms[1]} terms on the two sides",
+        f"canonical summed indices, which leave {terms[0]} and {terms[1]} terms on the two sides",
         *(f"the assumption {name}" for name in assumptions),
     )

@@ -74,7 +74,7 @@ class Function:
         return labels
 
     def prolong(self, tensor: Tensor, base: Orders, jet: Jet, extra: Sequence[int] = ()) -> Tensor:
-        """What is to `jet` as `tensor` is to the jet of orders `base` at home. `extra` labels further slots."""
+        """What is to `jet` as `tensor` is to the jet of orders `base` at home. `extra` labels new slots."""
         calculus = self.calculus
         wanted = self.labels(jet.orders)
         shared = [label for labels, order in zip(wanted, base, strict=True) for label in labels[:order]]
