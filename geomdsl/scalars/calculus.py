@@ -14,7 +14,7 @@ from geomdsl.scalars.conditions import ANY, NONNEGATIVE, NONPOSITIVE, Ledger
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.ring import bits_of
 from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, polynomial
-from geomdsl.scalars.structure import by_degree, logarithm_in, powers, terms
+from geomdsl.scalars.structure import by_degree, is_integer, logarithm_in, powers, terms
 
 if TYPE_CHECKING:
     from geomdsl.scalars.knowledge import Knowledge
@@ -200,6 +200,24 @@ def _rebuilt(generator: Generator, arguments: tuple[Scalar, ...]) -> Scalar:
     return field.call(generator.kind, *arguments)
 
 
+def _check_domain(value: Scalar, values: Mapping[Scalar, Scalar], substitution: Substitution) -> None:
+    """The value was simplified under the ranges and assumptions, so they must hold at the new point."""
+    field, moved = value.field, frozenset(values)
+    for leaf, image in values.items():
+        if leaf.generators[0].integer and not is_integer(image):
+            error = Unsupported if image.rational is None else Undefined
+            raise error(f"the value given to {leaf.generators[0]!r} must be an integer")
+    for generator in field.generators:
+        if generator.limits and (not generator.is_dummy or generator.value in moved | value.leaves):
+            for gap, signs in generator.declared:
+                if depends(gap, moved):
+                    what = f"a value is outside the range of {generator!r}: its distance inside"
+                    field.require(substitution(gap), signs, what)
+    for (gap, signs), name in field.assumed:
+        if name and depends(gap, moved):
+            field.require(substitution(gap), signs, f"a value breaks {name}: the difference of its sides")
+
+
 def substitute(value: Scalar, values: Mapping[Scalar, Scalar], closed: bool) -> Scalar:
     def replace(generator: Generator) -> Scalar | None:
         if generator.is_leaf and generator.value in values:
@@ -210,18 +228,7 @@ def substitute(value: Scalar, values: Mapping[Scalar, Scalar], closed: bool) -> 
 
     field, substitution = value.field, Substitution(replace)
     if not closed:
-        for generator in field.generators:
-            if generator.limits and (not generator.is_dummy or generator.value in {*values, *value.leaves}):
-                for gap, signs in generator.declared:
-                    if depends(gap, frozenset(values)):
-                        what = (
-                            f"a value lies outside the declared range of {generator!r}: its distance inside"
-                        )
-                        field.require(substitution(gap), signs, what)
-        # The value was simplified under the assumptions, so they must hold at the new point too.
-        for condition in field.assumed_about(frozenset(values)):
-            what = "a value lies outside what is assumed: the difference of the assumption's sides"
-            field.require(substitution(condition.value), condition.signs, what)
+        _check_domain(value, values, substitution)
     for generator in under(value):
         if generator.kind == "sign" and not substitution(generator.arguments[0]):
             # At a kink the value must be the same from both sides.

@@ -270,7 +270,8 @@ class Scalars:
         """Note a condition, unless it certainly holds. `ANY` asks only that there be a value."""
         if signs == ANY:
             conditions = [Condition(value, ANY)] if value.constant is None else []
-        elif signs == NONZERO and value:  # Most are sums, whose signs are not worth a search.
+        elif signs == NONZERO and value and not any(generator.singular for generator in value.generators):
+            # Most are sums, whose signs are not worth a search.
             bases = [base for base, exponent in structure.factor(value)[1] if exponent > 0]
             conditions = [Condition(b, signs) for b in bases if b.size > 1 or 0 in self.possible_signs(b)]
         else:
@@ -302,16 +303,12 @@ class Scalars:
         """From now on the value has these signs. Without a name it is a fact, which is never listed."""
         assert signs != ZERO
         knowledge = self.knowledge.copy()
-        knowledge.ask(value)
-        if not knowledge.add(value, signs, frozenset([name] if name else ())):
+        if not knowledge.learn(Condition(value, signs), frozenset([name] if name else ())):
             earlier = ", ".join(sorted(knowledge.used - {name}))
             raise Undefined(f"the assumption contradicts {earlier or 'the declared ranges'}")
         self.knowledge = knowledge
         self.assumed.append((Condition(value, signs), name))
         self._learnt()
-
-    def assumed_about(self, symbols: frozenset[Scalar]) -> list[Condition]:
-        return [c for c, name in self.assumed if name and calculus.depends(c.value, symbols)]
 
     def under(self, conditions: Iterable[Condition]) -> Knowledge | None:
         """What is known where the conditions hold, or None if they certainly hold nowhere."""

@@ -67,6 +67,7 @@ class Knowledge:
     def forget(self) -> None:
         """Drop what was derived, once more is known."""
         self._memo: dict[Scalar, Answer] = {}
+        self._asked: dict[tuple[Scalar, int], Answer] = {}
         self._comparisons: dict[Generator, list[tuple[Scalar, Signs, Names]]] = {}
         self._depths: dict[Generator, int] = {}
 
@@ -84,10 +85,13 @@ class Knowledge:
             self._depths[generator] = 1 + max(depths, default=0) if generator.leaves else 0
         return self._depths[generator], generator.index
 
-    def ask(self, value: Scalar) -> Answer:
+    def ask(self, value: Scalar, steps: int = _STEPS) -> Answer:
         """The signs of a scalar, with a fresh budget."""
+        if (value, steps) not in self._asked:
+            self.budget.steps = steps
+            self._asked[value, steps] = self._tracked(value)
         self.budget.steps = _STEPS
-        return self._tracked(value)
+        return self._asked[value, steps]
 
     def _tracked(self, value: Scalar) -> Answer:
         if value.constant is not None:
@@ -129,8 +133,11 @@ class Knowledge:
         signs = POSITIVE
         for base, exponent in factors:
             own = self.signs(base)
-            if exponent < 0 and not (base.generator and base.generator.kind == "exp"):
-                own = own - ZERO or ANY
+            if exponent < 0:  # It is not zero, but it may be infinite, as Γ(k) and 0^a may.
+                infinite = (
+                    g.singular or (g.kind == "exp" and 0 in self.signs(g.value)) for g in base.generators
+                )
+                own = own | ZERO if any(infinite) else own - ZERO or ANY
             signs = times(signs, raised(own, exponent))
         return signs
 
@@ -298,17 +305,13 @@ class Knowledge:
         self.used.update(*(limit.names for limit in (lower, upper) if limit))
         return POSITIVE if poly(low if low is not None else high if high is not None else 0) > 0 else NEGATIVE
 
-    def learn(self, condition: Condition) -> bool:
-        """As `add`, with a fresh budget. That a factor is not zero is noted without a search."""
+    def learn(self, condition: Condition, names: Names = NO_NAMES) -> bool:
+        """As `add`, with a fresh budget. That factors are not zero is noted without a search."""
         value, signs = condition
         self.budget.steps = _STEPS
-        if (
-            signs == NONZERO
-            and factor(value)[1] == [(value, 1)]
-            and not any(g.kind == "sign" for g in value.generators)
-        ):
-            return self._add_factor(value, signs, NO_NAMES)
-        return self.add(value, signs)
+        if signs == NONZERO and value and not any(g.kind == "sign" or g.singular for g in value.generators):
+            return all(self._add_factor(base, signs, names) for base, _ in factor(value)[1])
+        return self.add(value, signs, names)
 
     def add(self, value: Scalar, signs: Signs, names: Names = NO_NAMES) -> bool:
         """Learn that the value has these signs. False if that is certainly impossible."""

@@ -136,8 +136,8 @@ def by_monotony(value: Scalar, signs: SignsOf) -> Signs:
     if "exp" in kinds and kinds <= {"exp", "root"} and value.size == 2:
         first, second = terms(value)
         if not any(g.kind == "exp" and _may_vanish(g, signs) for g in generators):
-            content, _, real, argument = merged_powers(first * second.inverse())
-            if content == -1 and not any(0 in signs(base) for base in real):
+            content, whole, real, argument = merged_powers(first * second.inverse())
+            if content == -1 and not whole and not any(0 in signs(base) for base in real):
                 logs = field.dot((e, field.function("log", (base,))) for base, e in real.items())
                 return times(signs(second), signs(-argument - logs))
     if kinds in ({"normal_cdf"}, {"atan"}, {"asin"}) and len(generators) == 2:

@@ -137,6 +137,8 @@ def gamma_upper(shape: Scalar, x: Scalar) -> Scalar:
         result = field.sqrt(field.pi) * field.call("erfc", field.sqrt(x))
     else:
         result = field.function("gamma_upper", (base, x), singular=not _is_positive(base))
+        if shift < 0 and any(0 in field.possible_signs(step) for step in _steps(base, shift)):
+            result.generators[0].singular = True
     steps = _steps(base, shift)
     with field.record(conditions=False):  # The steps may be undefined at x = 0 where the whole is not.
         edges = [field.power(x, step) * field.exp(-x) for step in steps]

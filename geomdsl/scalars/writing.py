@@ -20,7 +20,7 @@ from geomdsl.scalars.structure import collect, merged_powers, pair_sines, primes
 
 # Past this many terms, or this many forms in all, a polynomial is only factored.
 _SEARCHED_TERMS = 150
-_SEARCHED_FORMS = 1500
+_SEARCHED_FORMS = 600
 _POLYGAMMAS = {0: "digamma", 1: "trigamma"}
 
 
@@ -173,16 +173,16 @@ class Writer:
             self._sums[base] = min(forms, key=self._cost) if forms[1:] else forms[0]
         return self._sums[base]
 
-    def _side(self, value: Scalar) -> int:
+    def _side(self, value: Scalar, steps: int = 200) -> int:
         """1 or −1 if the value's sign is known, and otherwise 0."""
-        signs = self._knowledge.ask(value)[0]
+        signs = self._knowledge.ask(value, steps)[0]
         return 1 if signs <= NONNEGATIVE else -1 if signs <= NONPOSITIVE else 0
 
     def _turn(self, base: Scalar) -> int:
         """The sign with which a factor is written: positive, or else with the fewer minus signs."""
         if base.size == 1:
             return 1
-        if base.size <= 12 and (side := self._side(base)):
+        if base.size <= 6 and (side := self._side(base, 15)):
             return side
         monomials = list(base.field.ring.monomials(base.poly))
         balance = sum(1 if coefficient > 0 else -1 for coefficient, _ in monomials)
