@@ -1,0 +1,13 @@
+"""Every library file checks, and the evaluator confirms its proofs."""
+
+import pytest
+
+from geomdsl.checking.run import check
+from geomdsl.resources import library_files
+
+
+@pytest.mark.parametrize("name", library_files())
+def test_library_file_passes_the_audit(name):
+    report = check([name], audit=True, timeout=120, processes=1)
+    assert not report.errors, "\n".join(map(str, report.errors))
+    assert [(r.scope, r.name, r.status, r.reason) for r in report.results if not r.passes()] == []
