@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars import relations
 from geomdsl.scalars.calculus import compose, resolve, sign_generators
-from geomdsl.scalars.conditions import NEGATIVE, POSITIVE, Condition
+from geomdsl.scalars.conditions import NEGATIVE, NONZERO, POSITIVE, Condition
 from geomdsl.scalars.generator import under
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.scalar import Scalar, polynomial
@@ -42,7 +42,7 @@ def _cases(
 def _excluded(case: Knowledge, conditions: Sequence[Condition], base: Scalar) -> bool:
     for value, signs in conditions:
         if not value.leaves.isdisjoint(base.leaves):
-            possible, names = case.ask(value)
+            possible, names = case.ask(resolve(value.numerator, case) if signs == NONZERO else value)
             if not possible & signs:
                 value.field.use(*names)
                 return True

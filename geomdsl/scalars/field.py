@@ -141,6 +141,7 @@ class Scalars:
             factors = []
             for poly, exponent in polys:
                 base = polynomial(self, poly)
+                base = base.generator.value if base.generator else base
                 if base not in self._factors:
                     self._factors[base] = Factor(base)
                     self._factorisations[base] = fmpq(1), [(self._factors[base], 1)]
@@ -151,7 +152,7 @@ class Scalars:
     # Arithmetic and functions
 
     def number(self, value: Rational) -> Scalar:
-        constant = fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else fmpq(value)
+        constant = fmpq(value.numerator, value.denominator) if type(value) is Fraction else fmpq(value)
         return Scalar(self, constant, None, NO_FACTORS, 0)
 
     def dot(self, products: Iterable[Iterable[Scalar]]) -> Scalar:

@@ -57,7 +57,18 @@ class Scalar:
     `mask` has a bit for each generator of the numerator, and perhaps more.
     """
 
-    __slots__ = ("_context", "_hash", "_leaves", "_poly", "_support", "below", "constant", "field", "mask")
+    __slots__ = (
+        "_context",
+        "_generators",
+        "_hash",
+        "_leaves",
+        "_poly",
+        "_support",
+        "below",
+        "constant",
+        "field",
+        "mask",
+    )
 
     def __init__(self, field: Scalars, constant: Any, poly: Poly, below: Denominator, mask: int) -> None:
         self.field = field
@@ -68,6 +79,7 @@ class Scalar:
         self.mask = mask
         self._hash: int | None = None
         self._support: int | None = None
+        self._generators: tuple[Generator, ...] | None = None
         self._leaves: frozenset[Scalar] | None = None
 
     @property
@@ -99,14 +111,14 @@ class Scalar:
     @property
     def generators(self) -> tuple[Generator, ...]:
         """Latest first."""
-        return tuple(self.field.generators[index] for index in bits_of(self.support))
+        if self._generators is None:
+            self._generators = tuple([self.field.generators[index] for index in bits_of(self.support)])
+        return self._generators
 
     @property
     def generator(self) -> Generator | None:
-        if self.support.bit_count() != 1:
-            return None
-        generator = self.field.generators[self.support.bit_length() - 1]
-        return generator if generator.value == self else None
+        generators = self.generators
+        return generators[0] if len(generators) == 1 and generators[0].value == self else None
 
     @property
     def leaves(self) -> frozenset[Scalar]:
@@ -145,13 +157,15 @@ class Scalar:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
         if not isinstance(other, Scalar):
             return NotImplemented
         if self.constant is not None or other.constant is not None:
             return (
                 self.constant is not None and other.constant is not None and self.constant == other.constant
             )
-        return self is other or (self.below == other.below and self.poly == other.poly)
+        return self.below == other.below and self.poly == other.poly
 
     def __repr__(self) -> str:
         terms = (
@@ -161,7 +175,9 @@ class Scalar:
         return "".join([f"({' + '.join(terms) or 0})", *(f"/{f.value!r}^{e}" for f, e in self.below.items())])
 
     def __neg__(self) -> Scalar:
-        return self.scaled(fmpq(-1))
+        if self.constant is not None:
+            return Scalar(self.field, -self.constant, None, NO_FACTORS, 0)
+        return Scalar(self.field, None, -self.poly, self.below, self.mask)
 
     def scaled(self, factor: fmpq) -> Scalar:
         if self.constant is not None:

@@ -19,9 +19,9 @@ def with_square(value: Scalar, generator: Generator, square: Scalar) -> Scalar:
     return value.field.dot((part, generator.value.raised(k % 2), square.raised(k // 2)) for k, part in parts)
 
 
-def _with_density(value: Scalar, u: Scalar, named: Named) -> Scalar:
-    """Eliminate one exponential in favour of normal_pdf(u)."""
-    density = value.field.call("normal_pdf", u)
+def _with_density(value: Scalar, shown: Scalar, named: Named) -> Scalar:
+    """Eliminate one exponential in favour of normal_pdf(shown)."""
+    density = value.field.call("normal_pdf", shown)
     for generator in density.generators:
         images = {generator: 1}
         if generator.kind == "root" and generator.degree == 2 and (inner := generator.arguments[0].generator):
@@ -31,16 +31,15 @@ def _with_density(value: Scalar, u: Scalar, named: Named) -> Scalar:
         for exponent in (1, -1):
             rest = density * generator.value.raised(-exponent)
             if not set(images) & set(rest.generators):
-                image = (named("normal_pdf", -u if u.leads_negative else u) * rest.inverse()).raised(exponent)
+                image = (named("normal_pdf", shown) * rest.inverse()).raised(exponent)
                 return compose(value, {g: image.raised(count) for g, count in images.items()})
     return value
 
 
 def _normal(value: Scalar, generator: Generator, named: Named) -> Iterator[Scalar]:
     field, (u,) = value.field, generator.arguments
-    dense = _with_density(value, u, named)
-    yield dense
-    yield compose(dense, {generator: 1 - named("normal_cdf", -u)})
+    yield _with_density(value, u, named)
+    yield compose(_with_density(value, -u, named), {generator: 1 - named("normal_cdf", -u)})
     scaled = u / field.sqrt(field.number(2))
     yield compose(value, {generator: (1 + named("erf", scaled)) / 2})
     yield compose(value, {generator: 1 - named("erfc", scaled) / 2})
@@ -57,6 +56,8 @@ def _hyperbolic(value: Scalar, generator: Generator, named: Named) -> Iterator[S
         any(all(half.get(middle - k) == side * c for k, c in half.items()) for side in (1, -1))
         for half in halves
     ):
+        return
+    if len({k % 2 for k in halves[1]}) > 1:  # The logistic function reads better with exp.
         return
     cosh, sinh = named("cosh", t), named("sinh", t)
     written = []

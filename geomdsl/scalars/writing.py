@@ -5,67 +5,55 @@ Several forms are written, and the one with the fewest marks on the page is kept
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
+from math import prod
 
 from geomdsl.core import build
-from geomdsl.core.expr import Call, Contract, Expr, Number, Pi, Power, Sum
+from geomdsl.core.expr import Call, Expr, Pi, Sum
 from geomdsl.scalars.conditions import NONNEGATIVE, NONPOSITIVE
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.knowledge import Knowledge
+from geomdsl.scalars.layout import Costs, is_lgamma, is_plain, join_conjugates, place, product, total
 from geomdsl.scalars.relations import cancel_conjugates
 from geomdsl.scalars.scalar import Scalar
 from geomdsl.scalars.spelling import spellings, with_square
-from geomdsl.scalars.structure import collect, merged_powers, pair_sines, primes, terms, to_fraction
+from geomdsl.scalars.structure import (
+    collect,
+    factor,
+    is_integer,
+    merged_powers,
+    pair_sines,
+    primes,
+    summands,
+    terms,
+    to_fraction,
+)
 
 # Past this many terms, or this many forms in all, a polynomial is only factored.
-_SEARCHED_TERMS = 150
-_SEARCHED_FORMS = 600
+_SEARCHED_TERMS = 40
+_SEARCHED_FORMS = 300
+# A factor, with the key that orders it in a product.
+Placed = tuple[tuple[int, ...], Expr]
 _POLYGAMMAS = {0: "digamma", 1: "trigamma"}
-
-
-def _is_negative(expr: Expr) -> bool:
-    lead = expr.factors[0] if isinstance(expr, Contract) and expr.factors else expr
-    return isinstance(lead, Number) and lead.value < 0
-
-
-def _product(content: Fraction, factors: Iterable[Expr]) -> Expr:
-    flat = (part for f in factors for part in (f.factors if _is_product(f) else (f,)))  # type: ignore[attr-defined]
-    return build.multiply(build.number(content), *flat)
-
-
-def _is_product(expr: Expr) -> bool:
-    return isinstance(expr, Contract) and not any(expr.labels)
-
-
-def _sum(parts: Iterable[Expr]) -> Expr:
-    """A flat sum that starts with a positive term if it has one."""
-    flat = [term for part in parts for term in (part.terms if isinstance(part, Sum) else (part,))]
-    flat.sort(key=lambda term: isinstance(term, Number))
-    flat.insert(0, flat.pop(next((k for k, term in enumerate(flat) if not _is_negative(term)), 0)))
-    return Sum(tuple(flat)) if len(flat) > 1 else flat[0]
-
-
-def _is_plain(generator: Generator) -> bool:
-    return generator.kind == "pi" or (generator.kind == "symbol" and not isinstance(generator.key, Call))
-
-
-def _place(base: Scalar) -> tuple[int, ...]:
-    """Numbers and π, then symbols, then sums of them, then functions."""
-    kinds = [0 if not g.leaves else 1 if _is_plain(g) else 3 for g in base.generators]
-    return max(kinds, default=-1) + (base.size > 1), base.size, base.support
 
 
 class Writer:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
+        self._spelt: dict[Scalar, Expr] = {}
         self._written: dict[Scalar, Expr] = {}
         self._sums: dict[Scalar, Expr] = {}
         self._atoms: dict[tuple[Generator, int], Expr] = {}
-        self._costs: dict[Expr, float] = {}
+        self._cost = Costs()
         self._hyperbolas: dict[Scalar, Scalar] = {}
 
     def __call__(self, value: Scalar) -> Expr:
+        if value not in self._spelt:
+            self._spelt[value] = self._spell(value)
+        return self._spelt[value]
+
+    def _spell(self, value: Scalar) -> Expr:
         value = cancel_conjugates(value)
         for generator in value.generators if self._searches(value) else ():
             if generator in value.generators:
@@ -84,44 +72,35 @@ class Writer:
             self._hyperbolas[symbol] = self._named("sinh", *arguments)
         return symbol
 
-    def _cost(self, expr: Expr) -> float:
-        if expr not in self._costs:
-            if isinstance(expr, Number):
-                cost = 0.3 if expr.value == -1 else 0.6 + 0.4 * (expr.value.denominator > 1)
-            elif isinstance(expr, Sum | Power | Call) or _is_product(expr):
-                own = (
-                    1 if isinstance(expr, Call) else 0.3 * len(expr.children) if isinstance(expr, Sum) else 0
-                )
-                cost = own + sum(map(self._cost, expr.children))
-            else:
-                cost = 1
-            self._costs[expr] = cost
-        return self._costs[expr]
-
     def _write(self, value: Scalar) -> Expr:
         if value.constant is not None:
             return build.number(to_fraction(value.constant))
         if value not in self._written:
             forms = [self._factored(value)]
-            if value.size > 1 and self._searches(value):
+            if value.size > 1 and self._searches(value) and value not in self._sums:
                 forms += self._groupings(value)
             self._written[value] = min(forms, key=self._cost) if forms[1:] else forms[0]
         return self._written[value]
 
     def _groupings(self, value: Scalar) -> Iterator[Expr]:
         """Sums: of all the terms, by the functions that occur, and by the powers of one generator."""
-        if all(factor.value.size == 1 for factor in value.below):
+        spread = any(below.value.size > 1 for below in value.below)
+        if not spread:
             yield self._expanded(value)
         generators = value.numerator.generators
-        functions = [g for g in generators if not _is_plain(g) and g.kind not in ("root", "sign")]
-        singles = [[g] for g in generators] if value.size <= 12 and len(generators) <= 6 else []
-        for chosen in (functions, *singles):
-            parts = collect(value, chosen)
-            if 1 < len(parts) < value.size + any(factor.value.size > 1 for factor in value.below):
-                yield _sum(self._write(part * weight) for part, weight in reversed(parts))
-        logs = [g for g in generators if g.kind == "log"]
+        logs = [g for g in generators if g.kind == "log" and not is_lgamma(g)]
         if len(logs) > 1:
             yield from self._joined_logs(value, logs)
+        if not value.below and value.poly.total_degree() == 1:
+            return
+        functions = [g for g in generators if not is_plain(g) and g.kind not in ("root", "sign")]
+        few = value.size <= 10 and len(generators) <= 6
+        for chosen in (functions, *([g] for g in generators if few)):
+            parts = collect(value, chosen)
+            if 1 < len(parts) < value.size + spread and self._searches(value):
+                yield total(self._write(part * weight) for part, weight in reversed(parts))
+        if few and value.size > 3 and not value.below and (constant := summands(value).get(value.field.one)):
+            yield total([self._factored(value - constant), build.number(constant)])
 
     def _joined_logs(self, value: Scalar, logs: list[Generator]) -> Iterator[Expr]:
         """c log a − c log b as c log(a/b)."""
@@ -135,35 +114,34 @@ class Writer:
                 rest += part * weight
         if any(len(group) > 1 for group in groups.values()):
             joined = [
-                _product(Fraction(1), [self._write(w), build.call("log", self._size(g))])
+                product(Fraction(1), [self._write(w), build.call("log", self._size(g))])
                 for w, g in groups.items()
             ]
-            yield _sum([*joined, self._write(rest)] if rest else joined)
+            yield total([*joined, self._write(rest)] if rest else joined)
 
     def _expanded(self, value: Scalar) -> Expr:
         """The terms, those of high degree and in early symbols first."""
-        field = value.field
-        monomials = list(field.ring.monomials(value.poly))
+        monomials = list(value.field.ring.monomials(value.poly))
         if value.below or any(g.kind in ("exp", "root", "sign", "sin", "Gamma") for g in value.generators):
             written = [self._factored(term) for term in terms(value)]
         else:
-            places = {g.index: (_place(g.value), g) for g in value.generators}
+            places = {g.index: (place(g.value), g) for g in value.generators}
             written = [
-                build.multiply(
-                    build.number(to_fraction(c)),
-                    *(self._atom(places[k][1], e) for k, e in sorted(powers, key=lambda p: places[p[0]][0])),
+                product(
+                    to_fraction(c),
+                    [self._atom(places[k][1], e) for k, e in sorted(powers, key=lambda p: places[p[0]][0])],
                 )
                 for c, powers in monomials
             ]
         keys = [(-sum(e for _, e in powers), [(k, -e) for k, e in powers[::-1]]) for _, powers in monomials]
-        return _sum(written[k] for k in sorted(range(len(keys)), key=keys.__getitem__))
+        return total(written[k] for k in sorted(range(len(keys)), key=keys.__getitem__))
 
     def _polynomial(self, base: Scalar) -> Expr:
         """An irreducible polynomial, of either sign."""
         if base.constant is not None or base.size == 1:
             (generator,) = base.generators or (None,)
             content = to_fraction(base.poly.leading_coefficient())
-            return _product(content, [self._atom(generator, 1)] if generator else [])
+            return product(content, [self._atom(generator, 1)] if generator else [])
         if base not in self._sums:
             forms = [*self._groupings(base)] if self._searches(base) else [self._expanded(base)]
             for generator in base.generators if self._searches(base) else ():
@@ -194,12 +172,13 @@ class Writer:
     def _size(self, exponents: dict[Scalar, int]) -> Expr:
         """The absolute value of a product."""
         field = next(iter(exponents)).field
-        turns = {base: self._side(base) or self._turn(base) for base in sorted(exponents, key=_place)}
+        join_conjugates(exponents)
+        turns = {base: self._side(base) or self._turn(base) for base in sorted(exponents, key=place)}
         unknown = field.product(base * turns[base] for base in turns if not self._side(base))
         side = self._side(unknown)
         parts = (build.power(self._polynomial(b * turns[b]), build.number(exponents[b])) for b in turns)
-        product = _product(Fraction(side or 1), parts)
-        return product if side else build.call("abs", product)
+        written = product(Fraction(side or 1), parts)
+        return written if side else build.call("abs", written)
 
     def _factored(self, value: Scalar) -> Expr:
         field = value.field
@@ -214,27 +193,34 @@ class Writer:
                 real[inner] = real.get(inner, field.zero) + step
         for base in real:
             content *= self._absorb(base, content, whole, real)
-        factors = self._special_factors(whole)
-        for base, count in whole.items():
-            if count:
-                turn = self._turn(base)
-                content *= turn ** (count % 2)
-                factors.append(
-                    (_place(base), build.power(self._polynomial(base * turn), build.number(count)))
-                )
+        factors = [*self._tangents(whole), *self._gammas(whole)]
+        join_conjugates(whole)
+        turns = {base: self._turn(base) for base, count in whole.items() if count}
+        content *= prod(turn ** (whole[base] % 2) for base, turn in turns.items())
+        for base in turns:  # −(a − b) is b − a, unless that would hide the sign.
+            difference = base.size == 2 and prod(base.poly.coeffs()) < 0
+            if content < 0 < whole[base] and whole[base] % 2 and difference and not self._side(base, 15):
+                content, turns[base] = -content, -turns[base]
+        for base, turn in turns.items():
+            factors.append(
+                (place(base), build.power(self._polynomial(base * turn), build.number(whole[base])))
+            )
         groups: dict[Scalar, dict[Scalar, int]] = {}
         for base, exponent in sorted(real.items(), key=lambda pair: pair[1].leads_negative):
             if exponent:
                 side = -1 if -exponent in groups else 1
                 groups.setdefault(exponent * side, {})[base] = side
         for exponent, group in groups.items():
-            factors.append((max(map(_place, group)), build.power(self._size(group), self(exponent))))
+            at = max(map(place, group))
+            factors.append(
+                ((1, 2, *at[1:]) if at[0] == 1 else at, build.power(self._size(group), self(exponent)))
+            )
         if argument:
             factors.append(((3,), build.call("exp", self(argument))))
         factors.sort(key=lambda pair: pair[0])
         if len(factors) == 1 and content == -1 and isinstance(factors[0][1], Sum):
-            return _sum(_product(content, [term]) for term in factors[0][1].terms)
-        return _product(content, (expr for _, expr in factors))
+            return total(product(content, [term]) for term in factors[0][1].terms)
+        return product(content, (expr for _, expr in factors))
 
     def _absorb(
         self, base: Scalar, content: Fraction, whole: dict[Scalar, int], real: dict[Scalar, Scalar]
@@ -251,39 +237,34 @@ class Writer:
             return Fraction((side or 1) ** (count % 2))
         return Fraction(1)
 
-    def _special_factors(self, whole: dict[Scalar, int]) -> list[tuple[tuple[int, ...], Expr]]:
-        """Take out sin / cos as tan, and u Γ(u) as Γ(u + 1)."""
-        found = []
-        for base in list(whole):
-            generator, count = base.generator, whole[base]
-            if not generator or not count:
-                continue
-            written = self._atom(generator, 1)
-            if isinstance(written, Call) and written.name in ("sin", "sinh"):
-                cosine = build.call(written.name.replace("sin", "cos"), *written.arguments)
-                for other in whole:
-                    if (
-                        whole[other] == -count
-                        and other.generator
-                        and self._atom(other.generator, 1) is cosine
-                    ):
-                        whole[base] = whole[other] = 0
-                        tangent = build.call(written.name.replace("sin", "tan"), *written.arguments)
-                        found.append((_place(base), build.power(tangent, build.number(count))))
-            elif generator.kind == "Gamma":
-                (u,) = generator.arguments
-                while whole.get(u, 0) * count >= count * count:
-                    whole[u] -= count
+    def _tangents(self, whole: dict[Scalar, int]) -> Iterator[Placed]:
+        """Take out each sin / cos, circular or hyperbolic."""
+        calls = {self._atom(g, 1): base for base in whole if whole[base] and (g := base.generator)}
+        for call, sine in calls.items():
+            if isinstance(call, Call) and call.name in ("sin", "sinh"):
+                cosine, count = calls.get(Call("cos" + call.name[3:], call.arguments)), whole[sine]
+                if cosine and whole[cosine] == -count:
+                    whole[sine] = whole[cosine] = 0
+                    tangent = Call(("tan" if count > 0 else "cot") + call.name[3:], call.arguments)
+                    yield place(sine), build.power(tangent, build.number(abs(count)))
+
+    def _gammas(self, whole: dict[Scalar, int]) -> Iterator[Placed]:
+        """Take out each Γ, with u Γ(u) as Γ(u + 1)."""
+        for base, count in list(whole.items()):
+            if base.generator and base.generator.kind == "Gamma" and count:
+                (u,) = base.generator.arguments
+                while (
+                    (parts := factor(u))[0] == 1
+                    and parts[1]
+                    and all(whole.get(part, 0) * e * count >= (e * count) ** 2 for part, e in parts[1])
+                ):
+                    whole.update({part: whole[part] - e * count for part, e in parts[1]})
                     u += 1
-                counts = all(g.integer for g in u.generators) and u.leaves and not u.leads_negative
-                gamma = (
-                    build.call("factorial", self(u - 1))
-                    if counts and self._cost(self(u - 1)) < self._cost(self(u))
-                    else build.call("Gamma", self(u))
-                )
+                gamma = build.call("Gamma", self(u))
+                if is_integer(u):
+                    gamma = min(gamma, build.call("factorial", self(u - 1)), key=self._cost)
                 whole[base] = 0
-                found.append((_place(base), build.power(gamma, build.number(count))))
-        return found
+                yield place(base), build.power(gamma, build.number(count))
 
     def _atom(self, generator: Generator, exponent: int) -> Expr:
         if (generator, exponent) not in self._atoms:
@@ -300,8 +281,8 @@ class Writer:
             return Pi()
         first = generator.arguments[0]
         match generator.kind:
-            case "log" if first.generator and first.generator.kind == "Gamma":
-                return build.call("lgamma", self(first.generator.arguments[0]))
+            case "log" if is_lgamma(generator):
+                return build.call("lgamma", self(first.generators[0].arguments[0]))
             case "log":
                 return build.call("log", self._size({first: 1}))
             case "root" | "sign":
