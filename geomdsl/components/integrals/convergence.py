@@ -8,6 +8,7 @@ from typing import NamedTuple
 from geomdsl.components.integrals.growth import BOUNDED, SMOOTH_IF_POSITIVE, End, ends
 from geomdsl.components.integrals.segment import Segment, Stuck, remembered, sign_of
 from geomdsl.scalars import NONPOSITIVE, NONZERO, POSITIVE, Condition, Scalar, Scalars
+from geomdsl.scalars.calculus import Substitution
 
 
 class Convergence(NamedTuple):
@@ -81,21 +82,53 @@ def pieces(segment: Segment, integrand: Scalar) -> list[Piece]:
     if not found:
         return [Piece(field.one, segment, integrand)]
     factor, kink = min(found, key=lambda pair: pair[1])
-    parts = _cut(segment, segment.root(factor))
+    parts = _cut(segment, _zero(segment, factor))
     if not kink and len(parts) > 2:
         raise Stuck
     result = []
-    for weight, part in parts:
-        moved = segment.at(integrand, part.x)
-        if not field.signs(segment.at(factor, part.x)) <= NONZERO:
-            raise Stuck
+    for weight, part, side in parts:
+        moved, own = segment.at(integrand, part.x), segment.at(factor, part.x)
+        if not field.signs(own) <= NONZERO:
+            moved = _with_sign(part, moved, own, side)
         result += [piece._replace(weight=piece.weight * weight) for piece in pieces(part, moved)]
     return result
 
 
+def _with_sign(segment: Segment, value: Scalar, factor: Scalar, side: int) -> Scalar:
+    """The value on one side of the zero of a monotone factor, whose sign there the field cannot find."""
+    field = segment.field
+    slope, sign = sign_of(field, segment.diff(factor)), field.abs(factor) / factor
+    if not slope or len(sign.generators) != 1:
+        raise Stuck
+    (kink,) = sign.generators
+    image = kink.value / sign * slope * side
+    result = Substitution(lambda generator: image if generator is kink else None)(value)
+    if any(p == kink.arguments[0] for p, _ in critical(segment, result)):
+        raise Stuck
+    return result
+
+
+def _zero(segment: Segment, factor: Scalar) -> Scalar:
+    """Where a factor vanishes that is linear in x, or in one logarithm or exponential of such a factor."""
+    field = segment.field
+    if segment.is_rational(factor):
+        return segment.root(factor)
+    terms = dict(field.collect(factor, [segment.x]))
+    constant = terms.pop(field.one, field.zero)
+    term, slope = terms.popitem()
+    if terms or term.generator is None:
+        raise Stuck
+    kind, inner, level = term.generator.kind, term.generator.arguments[0], -constant / slope
+    if kind == "log":
+        return _zero(segment, field.abs(inner) - field.exp(level))
+    if kind == "exp" and sign_of(field, level) == 1:
+        return _zero(segment, inner - field.log(level))
+    raise Stuck
+
+
 @remembered
-def _cut(segment: Segment, point: Scalar) -> list[tuple[Scalar, Segment]]:
-    """The two sides of a point, and the whole segment for each side on which the point may lie outside."""
+def _cut(segment: Segment, point: Scalar) -> list[tuple[Scalar, Segment, int]]:
+    """Weights, parts and their sides of a point. Where it may lie outside, the whole segment is a part."""
     field = segment.field
     inside, outside = field.one, []
     for end in ends(segment):
@@ -108,11 +141,11 @@ def _cut(segment: Segment, point: Scalar) -> list[tuple[Scalar, Segment]]:
                 whole = Segment(field, segment.lower, segment.upper)
                 field.bound(whole.x, point, end.outward < 0, True)
                 inside -= beyond
-                outside.append((beyond, whole))
+                outside.append((beyond, whole, -end.outward))
     if not inside:
         return outside
-    sides = Segment(field, segment.lower, point), Segment(field, point, segment.upper)
-    return [*((inside, side) for side in sides), *outside]
+    below, above = Segment(field, segment.lower, point), Segment(field, point, segment.upper)
+    return [(inside, below, -1), (inside, above, 1), *outside]
 
 
 @remembered

@@ -233,6 +233,11 @@ class End:
             raise Stuck
         if kind == "gamma_upper" and (infinite or sign_of(field, first) == 1):
             return self._vanishing(generator.value) if infinite else [self.term(field.call("Gamma", first))]
+        if kind == "besseli" and not infinite and sign_of(field, first + 1) == 1:
+            return self.growth(field.power(argument / 2, first) / field.call("Gamma", first + 1))
+        if kind in ("besseli", "besselk") and infinite:
+            scale = field.exp(argument) if kind == "besseli" else field.pi * field.exp(-argument)
+            return self.growth(scale / field.sqrt(2 * field.pi * argument))
         if kind == "polygamma" and infinite:
             return [t._replace(coefficient=None) for t in self.growth(field.log(argument))]
         if kind == "Gamma" and infinite:

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
+from functools import partial
 
 from geomdsl.components.integrals.growth import End, ends
 from geomdsl.components.integrals.reduction import Form, forms
@@ -45,7 +47,7 @@ def _logarithm_of(log: Scalar) -> Scalar:
 
 @remembered
 def closed_form(segment: Segment, form: Form) -> Scalar:
-    for method in _rational, _gaussian, complete, _incomplete:
+    for method in _rational, _gaussian, complete, _reciprocal, _incomplete_gamma, _incomplete_beta:
         with suppress(Stuck, Undefined, Unsupported):
             return method(segment, form)
     raise Stuck
@@ -97,32 +99,79 @@ def _gaussian(segment: Segment, form: Form) -> Scalar:
     return constant * field.sqrt(2 * field.pi) / w * field.exp(a - b**2 / (4 * c)) * share
 
 
-def _incomplete(segment: Segment, form: Form) -> Scalar:
-    """∫ p^a e^(−b p) and ∫ p^a q^b for linear p and q.
+def _reciprocal(segment: Segment, form: Form) -> Scalar:
+    """∫ x^(−1/2) and ∫ x^(−3/2) times exp(−(a² x + b²/x)/2), from the derivatives of Φ(a √x ± b/√x)."""
+    field, x = segment.field, segment.x
+    constant, powers, argument = segment.split(form.value)
+    rates = segment.laurent(argument)
+    turn = {Fraction(-1, 2): 1, Fraction(-3, 2): -1}.get(powers.get(x, field.zero).rational or Fraction(0))
+    if (
+        not turn
+        or len(powers) > 1
+        or rates.keys() != {1, -1}
+        or {sign_of(field, r) for r in rates.values()} != {-1}
+    ):
+        raise Stuck
+    a, b = field.sqrt(-2 * rates[1]), field.sqrt(-2 * rates[-1])
 
-    The incomplete gamma and beta functions have no derivative in their orders, so these must be constant.
-    """
+    def primitive(side: int, point: Scalar) -> Scalar:
+        if not point:
+            return field.number(int(side > 0))
+        return field.call("normal_cdf", (a * point + side * b) / field.sqrt(point))
+
+    plus, minus = (
+        field.exp(side * a * b) * _between(segment, partial(primitive, side), field.zero, field.one)
+        for side in (1, -1)
+    )
+    return constant * field.sqrt(2 * field.pi) * (minus + turn * plus) / (a if turn > 0 else b)
+
+
+def _incomplete_gamma(segment: Segment, form: Form) -> Scalar:
+    """∫ p^(a−1) exp(−b p^q) for a linear p."""
     field = segment.field
     constant, powers, argument = segment.split(form.value)
-    orders = [exponent + 1 for exponent in powers.values()]
-    if not powers or any(sign_of(field, a) != 1 or not is_constant(field, a) for a in orders):
+    if len(powers) != 1:
         raise Stuck
-    p, *others = powers
-    slope, origin = segment.polynomial(p, 1)[1], segment.root(p)
-    if not others:
-        scale = -slope / segment.polynomial(argument, 1)[1]
-        name, edge = "gamma_lower", field.call("Gamma", *orders)
-        constant *= field.exp(segment.at(argument, origin))
-    elif len(others) == 1 and not argument:
-        scale = segment.at(p, segment.root(others[0]))
-        name, edge = "beta_lower", field.zero
-        constant *= field.power(segment.at(others[0], origin), orders[1] - 1)
-    else:
+    ((p, exponent),) = powers.items()
+    slope = segment.polynomial(p, 1)[1]
+    rates = segment.laurent(segment.at(argument, segment.root(p) + segment.x / slope))
+    constant *= field.exp(rates.pop(0, field.zero))
+    if len(rates) != 1:
         raise Stuck
-    if any(sign_of(field, positive) != 1 for positive in (scale, *powers)):
+    ((q, rate),) = rates.items()
+    order = (exponent + 1) / q
+    _require_orders(segment, [order], [p, -rate])
+
+    def primitive(end: End) -> Scalar:
+        z = end.limit(-rate * p**q)
+        return field.zero if z is None else -field.call("gamma_upper", order, z)
+
+    change = field.sum(primitive(end) * end.outward for end in ends(segment))
+    return constant * field.power(-rate, -order) * change / (slope * q)
+
+
+def _incomplete_beta(segment: Segment, form: Form) -> Scalar:
+    """∫ p^(a−1) q^(b−1) for linear p and q, between their roots."""
+    field = segment.field
+    constant, powers, argument = segment.split(form.value)
+    if len(powers) != 2 or argument:
         raise Stuck
-    change = _between(segment, lambda x: field.call(name, *orders, segment.at(p, x) / scale), edge, edge)
-    return constant * field.power(scale, orders[0]) / slope * change
+    (p, q), (a, b) = powers, (exponent + 1 for exponent in powers.values())
+    top_p, top_q = segment.at(p, segment.root(q)), segment.at(q, segment.root(p))
+    _require_orders(segment, [a, b], [p, q, top_p, top_q])
+    change = _between(
+        segment, lambda x: field.call("beta_lower", a, b, segment.at(p, x) / top_p), field.zero, field.zero
+    )
+    return constant * field.power(top_p, a) * field.power(top_q, b - 1) * change / segment.diff(p)
+
+
+def _require_orders(segment: Segment, orders: list[Scalar], positive: list[Scalar]) -> None:
+    """The incomplete functions have no derivative in their orders, so these must be constant."""
+    field = segment.field
+    if any(sign_of(field, value) != 1 for value in orders + positive):
+        raise Stuck
+    if not all(is_constant(field, order) for order in orders):
+        raise Stuck
 
 
 @remembered

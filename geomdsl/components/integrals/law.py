@@ -143,6 +143,9 @@ class Law:
         """∫ term·kernel. Iterated integrals show absolute convergence only for a term of one sign."""
         region = self._region
         total = region.total(term * self._kernel()[0], self._marginal_kernel(), ())
+        if len(region.observations) == 1 and total.convergence.sufficient is None:
+            sufficient = region.in_one_orthant(term * self._kernel()[0])
+            return total._replace(convergence=total.convergence._replace(sufficient=sufficient))
         if len(region.observations) == 1 or total.convergence.sufficient is None or self.sign(term):
             return total
         # |term| ≤ 1 + term²

@@ -123,13 +123,22 @@ class Marginal:
             return self._quadrature(self.kernel, point).log()
         return self._quadrature(h * self.kernel, point) / self.field.enclose(self.mass, point)
 
+    @remembered
+    def _components(self, integrand: Scalar) -> list[Scalar]:
+        """The components of a mixture, each of which has a peak of its own."""
+        parts = [monomial * polynomial for monomial, polynomial in self.axis.groups(integrand).items()]
+        if len(parts) > 1 and any(self.axis.convergence(part).necessary for part in parts):
+            return [integrand]
+        return parts
+
     def _quadrature(self, integrand: Scalar, point: Mapping[Scalar, arb]) -> arb:
         bits = min(ctx.prec - 16, _MOST_BITS)
         where = [point[symbol] for symbol in self.parameters(integrand)]
         key = (integrand, bits, *((value.mid().man_exp(), value.rad().man_exp()) for value in where))
         if key not in self.memo:
             numeric = _summed if isinstance(self.axis, Series) else _integrated
-            self.memo[key] = numeric(self.axis, integrand, point, bits)
+            parts = self._components(integrand)
+            self.memo[key] = sum((numeric(self.axis, part, point, bits) for part in parts), arb(0))
         return self.memo[key]
 
 

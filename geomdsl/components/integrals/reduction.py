@@ -13,9 +13,10 @@ creative telescoping for hyperexponential functions" (2013).
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from geomdsl.components.integrals.segment import Segment, Stuck, remembered
+from geomdsl.components.integrals.segment import Segment, Stuck, remembered, whole
 from geomdsl.core.algebra import Unsupported
 from geomdsl.scalars import NONZERO, Scalar
 
@@ -133,12 +134,30 @@ class _Reducer:
         segment = self.segment
         *lower, top = segment.polynomial(polynomial)
         degree = len(lower)
-        if degree >= self.rise:
-            trial = segment.x ** (degree - self.rise)
+        for trial in self._trials(degree):
             pivot = segment.laurent(self._image(trial)).get(degree)
             if pivot:
                 return trial * top / self._safe(pivot), []
         return self.field.zero, [(top, segment.x**degree)]
+
+    def _trials(self, degree: int) -> Iterator[Scalar]:
+        """The polynomials whose image may have this degree.
+
+        The image of one power may lose its leading term. What is left of it then reduces a lower degree.
+        """
+        segment = self.segment
+        if degree >= self.rise:
+            yield segment.x ** (degree - self.rise)
+        a, b = segment.polynomial(self.a), segment.polynomial(self.b)
+        n = whole(-a[-1] / b[-1] - len(a)) if a and len(a) == len(b) - 1 else None
+        if n is None or n < 0 or n + self.rise <= degree:
+            return
+        trial = segment.x**n
+        while len(image := segment.polynomial(self._image(trial))) > max(self.rise, degree + 1):
+            power = segment.x ** (len(image) - 1 - self.rise)
+            trial -= power * image[-1] / self._safe(segment.polynomial(self._image(power))[-1])
+        if len(image) == degree + 1:
+            yield trial
 
     def _pole(self, rational: Scalar, p: Scalar, n: int) -> tuple[Scalar, list[tuple[Scalar, Scalar]]]:
         """Lower the order n of the pole at p."""

@@ -114,6 +114,28 @@ class Region:
         except Stuck:
             return Total(Partial(field.zero, ((field.one, marginal),)), convergence)
 
+    def in_one_orthant(self, integrand: Scalar) -> tuple[Scalar, ...] | None:
+        """Sufficient conditions of convergence, with each parameter of unknown sign taken to be positive.
+
+        The tails of exp(−x²)/Φ(a x) can be told only when the sign of a is known.
+        """
+        field, axis = self.field, self.axis(())
+        if isinstance(axis, list):
+            return None
+        integrand = self.at(integrand, (axis.x,))
+        fixed = {axis.x}.union(*(end.leaves for end in (axis.lower, axis.upper) if end is not None))
+        unknown = [leaf for leaf in integrand.leaves - fixed if sign_of(field, leaf) is None]
+        positive = {leaf: self._stand_in(leaf) for leaf in sorted(unknown, key=lambda leaf: leaf.support)}
+        sufficient = axis.convergence(field.substitute(integrand, positive, closed=True)).sufficient
+        if sufficient is None:
+            return None
+        back = {symbol: leaf for leaf, symbol in positive.items()}
+        return (*positive, *(field.substitute(c, back, closed=True) for c in sufficient))
+
+    @remembered
+    def _stand_in(self, leaf: Scalar) -> Scalar:
+        return Line(self.field, self.field.zero, None).x
+
     def _ordered(self, axis: Line | Series, path: Path) -> Convergence:
         """That the lower end is the lower."""
         field = self.field
