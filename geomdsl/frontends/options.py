@@ -1,0 +1,61 @@
+"""The options that the commands on one model share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import TypeVar
+
+from geomdsl.errors import UsageError
+
+T = TypeVar("T")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("script", help="a .geo file, or the name of a library file")
+    parser.add_argument("--model", metavar="NAME", help="the model (default: the script's last)")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=NUMBER", help="the value of a constant"
+    )
+
+
+def add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--level", type=float, default=0.95, help="of each one-sided bound (default: 0.95)")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def script(text: str) -> Path | str:
+    """A path, or else the name of a library file."""
+    return Path(text) if Path(text).is_file() or not text.isidentifier() else text
+
+
+def listed(texts: Iterable[str]) -> list[str]:
+    """The items of an option that may be repeated, or may list them with commas."""
+    return [item.strip() for text in texts for item in text.split(",")]
+
+
+def number(text: str) -> float:
+    """A decimal or a fraction."""
+    text = text.strip().replace("−", "-")
+    return float(Fraction(text) if "/" in text else text)
+
+
+def assignments(texts: Iterable[str], option: str, example: str, value: Callable[[str], T]) -> dict[str, T]:
+    found: dict[str, T] = {}
+    for item in listed(texts):
+        name, _, text = item.partition("=")
+        if name.strip() in found:
+            raise UsageError(f"{option} gives {name} twice")
+        try:
+            found[name.strip()] = value(text)
+        except (ValueError, ArithmeticError):
+            raise UsageError(
+                f"cannot read {option} {item}", hints=[f"write it as in {option} {example}"]
+            ) from None
+    return found
+
+
+def numbers(texts: Iterable[str], option: str) -> dict[str, float]:
+    return assignments(texts, option, "k=1.5", number)

@@ -1,0 +1,1 @@
+"""Fitting models to data, simulation studies and plots. Each needs NumPy and SciPy."""

@@ -1,0 +1,179 @@
+"""A model and formulas in it as numerical code, and that code bound to data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from geomdsl.core.build import ONE, log_density, take
+from geomdsl.core.expr import Call, Derivative, Expectation, Expr, Number, Power, Sum, walk
+from geomdsl.errors import UsageError
+from geomdsl.inference.model import Model
+from geomdsl.inference.numeric.nested import Point
+from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.numeric.program import compiled
+from geomdsl.inference.region import Region
+from geomdsl.inference.sums import Rows, RowSum, Summand
+from geomdsl.printing.numeric import leaves, log_abs
+
+MOST_PARAMETERS = 3
+
+
+class Formula:
+    """A prior or an estimand: a scalar function of the coordinates, of n and of the MLE. It pickles."""
+
+    def __init__(self, model: Model, expr: Expr, what: str) -> None:
+        if expr.shape:
+            raise UsageError(f"{what} must be a scalar, but it has a free index")
+        self.what = what
+        closed, means = model.averaged(expr, what)
+        inputs = [*model.coordinates, model.size, *model.estimates, *means.values()]
+        model.require_values([closed], inputs, what)
+        model.require_values(list(means), model.covariates, what)
+        self.means = [Summand(mean, model.parameters, model.coordinates, model.columns) for mean in means]
+        self.value, self.log = compiled([closed], inputs), compiled([log_abs(closed)], inputs)
+        self.denominators = compiled(_denominators(closed), inputs)
+        self.axes = model.axes(closed, *means)
+        self.estimated = [k for k, hat in enumerate(model.estimates) if leaves([closed], [hat])]
+        # Terms with special functions can cancel to many digits, as those of a truncated law's metric do.
+        self.fragile = any(
+            isinstance(inner, Call) and inner.variables
+            for node in walk(closed)
+            if isinstance(node, Sum)
+            for inner in walk(node)
+        )
+
+    @staticmethod
+    def read(model: Model, text: str, origin: str, what: str) -> Formula:
+        return Formula(model, model.read(text, origin), what)
+
+
+def _denominators(expr: Expr) -> list[Expr]:
+    """Functions whose change of sign may be a pole of `expr`."""
+    found = []
+    for node in walk(expr):
+        match node:
+            case Power(base, exponent) if not (isinstance(exponent, Number) and exponent.value > 0):
+                found += [base, *(inner for inner in walk(base) if isinstance(inner, Sum))]
+                found += [inner.children[0] for inner in walk(base) if isinstance(inner, Power | Call)]
+            case Call("tan" | "sec", arguments):
+                found.append(Call("cos", arguments))
+            case Call("cot" | "csc", arguments):
+                found.append(Call("sin", arguments))
+            case Call("coth" | "csch" | "Gamma" | "digamma" | "trigamma", (argument,)):
+                found.append(argument)
+    return [part for part in dict.fromkeys(found) if part.variables and part.variables <= expr.variables]
+
+
+class Family:
+    """All that estimation needs of a model. It pickles. `jumps` has each moving end's c = E[∂_γ ℓ]."""
+
+    def __init__(self, model: Model) -> None:
+        density = model.density
+        if len(model.names) > MOST_PARAMETERS:
+            raise UsageError(
+                f"{model.session.name} has {len(model.names)} parameters, "
+                f"and quadrature takes at most {MOST_PARAMETERS}",
+                hints=["make the known ones constants, or take the model to a sampler with geomdsl export"],
+            )
+        self.names = model.names
+        self.region = Region(model)
+        self.likelihood = Summand(
+            model.log_density, model.parameters, model.coordinates, model.columns, up_to_constant=True
+        )
+        self.coordinates = [Formula(model, *pair) for pair in zip(model.coordinates, self.names, strict=True)]
+        self.flat = Formula(model, ONE, "the prior")
+        blocks = model.parameters.shape[0]
+        score = Derivative(log_density(density), model.parameters, blocks)
+        self.jumps = {
+            axis: Formula(model, Expectation(take(score, [blocks[axis]]), density), "the jump")
+            for axis in self.region.jumps
+        }
+
+
+class Sample:
+    """A family with several samples of data, numbered by `rows`.
+
+    They are independent, unless some axes are `shared`: then they are the groups of one data set.
+    """
+
+    def __init__(self, family: Family, data: Rows, shared: Sequence[int] = ()) -> None:
+        self.family, self.data, self.shared = family, data, list(shared)
+        self.axes = list(range(len(family.names)))
+        self.local = [axis for axis in self.axes if axis not in shared]
+        self.rows: Array = np.arange(len(data.weights))
+        self.sizes = data.weights.sum(axis=1)
+        self.box = family.region.box(data)
+        for axis in shared:
+            for side, tightest in enumerate(
+                [self.box.ends[axis, 0].argmax(), self.box.ends[axis, 1].argmin()]
+            ):
+                for part in self.box:
+                    part[axis, side] = part[axis, side, tightest]
+        self.ranges = self.box.ranges
+        self.likelihood = RowSum(family.likelihood, data)
+        self.estimates = np.full((len(self.axes), len(self.rows)), np.nan)
+
+    def values(self, rows: Array, point: Point) -> tuple[list[Array], Array]:
+        """The coordinates at a point u, and a sample's part of the logarithm of their Jacobian."""
+        values, log_slope = [], 0.0
+        for axis in self.axes:
+            value, slope = self.ranges[axis].value(rows, point[axis])
+            values.append(value)
+            if any(self.ranges[axis].bounded):
+                log_slope = log_slope + (slope / len(self.rows) if axis in self.shared else slope)
+        return values, log_slope
+
+    def positions(self, values: Sequence[Array]) -> Array:
+        """The u of one point for each sample (k × samples)."""
+        return np.array([r.position(self.rows, value) for r, value in zip(self.ranges, values, strict=True)])
+
+    def log_likelihood(
+        self, rows: Array, values: Sequence[Array], jitter: np.random.Generator | None = None
+    ) -> Array:
+        total = self.likelihood(rows, values, jitter)
+        region = self.family.region
+        return np.where(region.inside(values), total, -np.inf) if region.walls.plan.outputs else total
+
+    def starts(self) -> Array:
+        """A coarse grid of u (k × points × samples), at 1 and on the scale of the first column."""
+        x = self.data.columns[0][:, :: 1 + self.data.weights.shape[1] // 1000]
+        places = np.quantile(x, [0.02, 0.25, 0.5, 0.75, 0.98], axis=1)
+        spread = np.log(np.where(places[4] > places[0], (places[4] - places[0]) / 4, 1))
+        zero = np.zeros(len(self.rows))
+        choices = {
+            (False, False): [*places, zero],
+            (True, False): [zero, zero - 2, spread, -spread],
+            (False, True): [zero, zero + 2, spread, -spread],
+            (True, True): [zero, zero - 2, zero + 2],
+        }
+        return np.array(list(product(*(choices[ranges.bounded] for ranges in self.ranges)))).swapaxes(0, 1)
+
+
+class Quantity:
+    """A formula bound to a sample. With `pooled`, its n counts the rows of all groups."""
+
+    def __init__(self, formula: Formula, sample: Sample, pooled: bool = False) -> None:
+        self.formula, self._sample = formula, sample
+        self._sizes = np.full(len(sample.rows), sample.sizes.sum()) if pooled else sample.sizes
+        self.means = [RowSum(mean, sample.data) for mean in formula.means]
+
+    def inputs(self, rows: Array, values: Sequence[Array]) -> list[Array]:
+        sample, used = self._sample, self.formula.value.inputs
+        known = [self._sizes, *sample.estimates]
+        return [
+            *values,
+            *(array[rows] if k in used else 0.0 for k, array in enumerate(known, len(values))),
+            *(mean(rows, values) / sample.sizes[rows] for mean in self.means),
+        ]
+
+    def value(self, rows: Array, values: Sequence[Array]) -> Array:
+        program = self.formula.value
+        return (program.careful if self.formula.fragile else program)(*self.inputs(rows, values))[0]
+
+    def log(self, rows: Array, values: Sequence[Array], tolerance: Array = 1e-9) -> Array:
+        """log |value|, to within `tolerance`."""
+        program, inputs = self.formula.log, self.inputs(rows, values)
+        return (program.careful(*inputs, absolute=tolerance) if self.formula.fragile else program(*inputs))[0]

@@ -1,0 +1,355 @@
+"""`fit`: estimates and posterior summaries of one data set under one prior."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from geomdsl.errors import DataError, UsageError
+from geomdsl.inference.estimates import adjusted, maximum
+from geomdsl.inference.existence import Tails
+from geomdsl.inference.family import Family, Formula, Quantity, Sample
+from geomdsl.inference.layout import aligned, figure
+from geomdsl.inference.model import Model, Script
+from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.posterior import Accuracy, Posterior
+from geomdsl.inference.region import Breach
+from geomdsl.inference.summaries import Marginals
+from geomdsl.inference.sums import Rows
+from geomdsl.inference.table import Table
+from geomdsl.syntax.spelling import canonical
+
+_ACCURACY = {1: Accuracy(1e-10, 20), 2: Accuracy(1e-8, 16), 3: Accuracy(2e-7, 14)}
+_POINTS = ("mle", "adjusted_mle", "posterior_mode")
+_INTEGRALS = ("posterior_mean", "lower", "upper")
+# A result whose error is past this share of the distance between its bounds is not reported.
+_USELESS = 1e-2
+
+Numbers = dict[str, float | None]
+
+
+@dataclass
+class Fit:
+    """Each result is keyed by coordinate or estimand, with `[group]` after one that differs between groups.
+
+    `lower` and `upper` are one-sided bounds, each at `level`. `error` has the estimated absolute
+    error of the means and bounds, and `reasons` says why a result is None, both keyed like the results.
+    """
+
+    model: str
+    prior: str
+    n: int
+    level: float
+    mle: Numbers = field(default_factory=dict)
+    adjusted_mle: Numbers = field(default_factory=dict)
+    posterior_mode: Numbers = field(default_factory=dict)
+    posterior_mean: Numbers = field(default_factory=dict)
+    lower: Numbers = field(default_factory=dict)
+    upper: Numbers = field(default_factory=dict)
+    error: dict[str, dict[str, float]] = field(default_factory=dict)
+    reasons: dict[str, dict[str, str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        percent = f"{100 * self.level:g}%"
+        titles = ["MLE", "adjusted", "mode", "mean", f"{percent} lower", f"{percent} upper"]
+        names = [*_POINTS, *(_INTEGRALS if self.lower else ())]
+        rows = [["", *titles[: len(names)], "error" if self.lower else ""]]
+        for key in self.mle:
+            spread = (self.upper.get(key) or 0) - (self.lower.get(key) or 0)
+            errors = [errors[key] for errors in self.error.values() if key in errors]
+            figures = (figure(getattr(self, name)[key], spread) for name in names)
+            rows.append([key, *figures, f"{max(errors):.0e}" if errors else ""])
+        remarks = dict.fromkeys(reason for reasons in self.reasons.values() for reason in reasons.values())
+        title = f"{self.model}, n = {self.n}, prior {self.prior}"
+        return "\n".join([title, *aligned(rows), *(f"note: {text}" for text in (*remarks, *self.notes))])
+
+
+def check_level(level: float) -> None:
+    if not 0.5 <= level <= 0.9999:
+        raise UsageError(f"the level must be between 0.5 and 0.9999, as in 0.95, and not {level:g}")
+
+
+class Fitter:
+    """A model and a prior, compiled once for any number of data sets. See `fit` for the arguments."""
+
+    def __init__(
+        self,
+        script: Script,
+        *,
+        prior: str,
+        model: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        estimands: Sequence[str] = (),
+        per_group: Sequence[str] = (),
+        group_prior: str | None = None,
+    ) -> None:
+        source = Model(script, model, constants)
+        self._name, self._family = source.session.name, Family(source)
+        self._observations = [x.name for x in source.density.observations]
+        self._covariates = [z.name for z in source.covariates]
+        self._prior = Formula.read(source, prior, "--prior", "the prior")
+        self._group_prior = (
+            None
+            if group_prior is None
+            else Formula.read(source, group_prior, "--group-prior", "the group prior")
+        )
+        self._prior_text = prior if group_prior is None else f"{prior}, times {group_prior} for each group"
+        texts = [estimands] if isinstance(estimands, str) else estimands
+        self._estimands = [
+            Formula.read(source, text, "--estimand", text)
+            for text in dict.fromkeys(texts)
+            if text not in source.names
+        ]
+        self._local = {
+            source.axis(name) for name in ([per_group] if isinstance(per_group, str) else per_group)
+        }
+        self._shared = (
+            [axis for axis in range(len(source.names)) if axis not in self._local] if self._local else []
+        )
+        if self._local and not self._shared:
+            raise UsageError("the groups share no parameter", hints=["fit each group on its own"])
+        if self._local & {*self._prior.axes, *self._prior.estimated} or (self._local and self._prior.means):
+            raise UsageError(
+                "the prior depends on what differs between groups",
+                hints=["give that factor as --group-prior, which counts once for each group"],
+            )
+        if self._group_prior and not self._local:
+            raise UsageError("--group-prior needs --group and --per-group")
+
+    def __call__(
+        self,
+        data: Any,
+        *,
+        column: str | Mapping[str, str] | None = None,
+        group: str | None = None,
+        level: float = 0.95,
+        points_only: bool = False,
+        decimal: str | None = None,
+        encoding: str = "utf-8",
+    ) -> Fit:
+        check_level(level)
+        if (group is None) == bool(self._local):
+            raise UsageError(
+                "--group names the column of groups, and --per-group the parameters that differ: give both"
+            )
+        given = self._given(column)
+        wanted = [*given.values(), *([group] if group else [])] or self._observations
+        table = Table(data, wanted, decimal, encoding)
+        with np.errstate(all="ignore"):
+            sample, labels = self._sample(table, given, group)
+            result = Fit(self._name, self._prior_text, int(sample.sizes.sum()), level, notes=table.notes)
+            self._estimate(sample, _Report(result, sample, labels), points_only)
+        return result
+
+    def _given(self, column: str | Mapping[str, str] | None) -> dict[str, str]:
+        """The columns that the user named, keyed by observation or covariate."""
+        names = {canonical(name): name for name in (*self._observations, *self._covariates)}
+        given = {}
+        for name, header in ({"": column} if isinstance(column, str) else column or {}).items():
+            if name and canonical(name) not in names:
+                raise UsageError(
+                    f"{self._name} reads no {name} from the data",
+                    hints=[f"it reads {', '.join(names.values())}"],
+                )
+            if not name and len(self._observations) > 1:
+                raise UsageError(
+                    f"say which observation {header} is, as in --column {self._observations[0]}={header}"
+                )
+            given[names[canonical(name)] if name else self._observations[0]] = header
+        return given
+
+    def _sample(self, table: Table, given: Mapping[str, str], group: str | None) -> tuple[Sample, list[str]]:
+        taken = [] if group is None else [table.require(group)]
+        chosen = table.match(self._observations, self._covariates, given, taken)
+        columns = [table.numbers(column) for column in chosen]
+        labels, which = table.labels(taken[0]) if taken else ([""], np.zeros(len(columns[0]), int))
+        sizes = np.bincount(which)
+        places = np.arange(sizes.max())
+        weights = places < sizes[:, None]
+        rows = np.argsort(which, kind="stable")[(np.cumsum(sizes) - sizes)[:, None] + places * weights]
+
+        def fault(column: int, place: tuple[int, int], what: str) -> DataError:
+            row = rows[place]
+            return DataError(f"{table.place(chosen[column], row)}: {columns[column][row]:.15g} {what}")
+
+        try:
+            data = Rows([column[rows] for column in columns], weights.astype(float))
+            sample = Sample(self._family, data, self._shared)
+        except Breach as breach:
+            limit = breach.limit
+            if breach.row is None:
+                name = self._family.names[limit.axis or 0]
+                raise DataError(f"no range of {name} puts all of the data within {limit.name}") from None
+            raise fault(
+                limit.column, (breach.sample, breach.row), f"is outside {limit.name} of {self._name}"
+            ) from None
+        for first, second in np.argwhere(~sample.likelihood.finite)[:1]:
+            raise fault(
+                0, (first, second), "is outside the support: the density there is zero or has no value"
+            )
+        return sample, labels
+
+    def _estimate(self, sample: Sample, report: _Report, points_only: bool) -> None:
+        family, starts = self._family, sample.starts()
+        mle = maximum(sample, sample.log_likelihood, starts)
+        sample.estimates = mle.values
+        for formula in (self._prior, self._group_prior or self._prior, *self._estimands):
+            if np.isnan(mle.values[formula.estimated]).any():
+                raise DataError(
+                    f"{formula.what} uses the MLE, but the likelihood has no maximum inside the ranges"
+                )
+        prior = Quantity(self._prior, sample, pooled=bool(sample.shared))
+        group_prior = Quantity(self._group_prior, sample) if self._group_prior else None
+        posterior = Posterior(sample, prior, group_prior, starts, _ACCURACY[len(sample.axes)])
+        tails = Tails(posterior)
+        tails.require_prior()
+        if not points_only:
+            tails.require_proper()
+        if sample.likelihood.summarised:
+            # The summary of the data has now been checked near the peak, and perhaps refined.
+            mle = maximum(sample, sample.log_likelihood, starts)
+        mode = maximum(sample, posterior.density, np.hstack([posterior.peak.centre[:, None], starts]))
+
+        absent = "has no maximum inside the ranges"
+        quantities = [Quantity(formula, sample) for formula in (*family.coordinates, *self._estimands)]
+        points = {
+            "mle": (mle.values, f"the likelihood {absent}"),
+            "adjusted_mle": (adjusted(sample, mle.values), "the adjustment needs an MLE with a jump at it"),
+            "posterior_mode": (mode.values, f"the posterior density {absent}"),
+        }
+        for name, (values, reason) in points.items():
+            for quantity in quantities:
+                formula = quantity.formula
+                why = reason if np.isnan(values).any() else f"{formula.what} has no value at that estimate"
+                report.put(name, formula, quantity.value(sample.rows, values) + 0 * sample.rows, why)
+        for name, estimates in (("MLE", mle), ("posterior mode", mode)):
+            if estimates.flat.any():
+                report.result.notes.append(f"the {name} is not unique: this is the middle of its range")
+        if not points_only:
+            _integrate(posterior, tails, quantities, report)
+
+
+class _Report:
+    """Fills a `Fit` from arrays with one entry for each group."""
+
+    def __init__(self, result: Fit, sample: Sample, labels: Sequence[str]) -> None:
+        self.result, self._sample, self._labels = result, sample, labels
+
+    def put(
+        self,
+        name: str,
+        formula: Formula,
+        values: Array,
+        reason: str | Mapping[int, str],
+        errors: Array = None,
+    ) -> None:
+        sample = self._sample
+        own = sample.shared and (formula.means or {*formula.axes, *formula.estimated} - {*sample.shared})
+        for row, label in enumerate(self._labels if own else self._labels[:1]):
+            key = f"{formula.what}[{label}]" if own else formula.what
+            known = bool(np.isfinite(values[row]))
+            getattr(self.result, name)[key] = float(values[row]) if known else None
+            if not known:
+                self.result.reasons.setdefault(name, {})[key] = (
+                    reason if isinstance(reason, str) else reason[row]
+                )
+            elif errors is not None:
+                self.result.error.setdefault(name, {})[key] = float(f"{errors[row]:.1e}")
+
+
+def _integrate(posterior: Posterior, tails: Tails, quantities: Sequence[Quantity], report: _Report) -> None:
+    rows, level = posterior.sample.rows, report.result.level
+    faults = []
+    for quantity in quantities:
+        what = f"the posterior mean of {quantity.formula.what} does not exist"
+        undefined = tails.irregularity(quantity, signed=True)
+        where = tails.divergence(quantity)
+        faults.append(
+            dict.fromkeys(rows, f"{what}: it {undefined}")
+            if undefined
+            else {row: f"{what}: its integral diverges {place}" for row, place in where.items()}
+        )
+    averaged = [
+        quantity for quantity, fault in zip(quantities, faults, strict=True) if len(fault) < len(rows)
+    ]
+    marginals = Marginals(posterior, averaged)
+    if not marginals.error < _USELESS:
+        raise DataError(
+            "the integral of the posterior does not converge: it is improper, or too nearly so to compute",
+            hints=["use a prior that falls off faster, or more data"],
+        )
+    means = dict(zip(averaged, zip(*marginals.means, strict=True), strict=True))
+    for quantity, fault in zip(quantities, faults, strict=True):
+        formula = quantity.formula
+        bounds, errors = marginals.quantiles(quantity, np.array([1 - level, level]))
+        mean, error = means.get(quantity, (np.full(len(rows), np.nan),) * 2)
+        spread = np.fmax(np.abs(bounds[1] - bounds[0]), 1e-9 * np.abs(mean))
+        spread = np.fmax(spread, marginals.units.get(quantity, 0))
+        unsettled = (
+            f"the integral for the posterior mean of {formula.what} does not converge, so it may not exist"
+        )
+        mean = np.where((error <= _USELESS * spread) & ~np.isin(rows, list(fault)), mean, np.nan)
+        report.put("posterior_mean", formula, mean, dict.fromkeys(rows, unsettled) | fault, error)
+        for name, bound, bound_error in zip(("lower", "upper"), bounds, errors, strict=True):
+            bound = np.where(bound_error <= _USELESS * np.fmax(spread, np.abs(bound)), bound, np.nan)
+            report.put(
+                name,
+                formula,
+                bound,
+                f"the posterior law of {formula.what} could not be computed",
+                bound_error,
+            )
+
+
+def fit(
+    script: Script,
+    data: Any,
+    *,
+    prior: str,
+    model: str | None = None,
+    column: str | Mapping[str, str] | None = None,
+    constants: Mapping[str, float] | None = None,
+    level: float = 0.95,
+    estimands: Sequence[str] = (),
+    group: str | None = None,
+    per_group: Sequence[str] = (),
+    group_prior: str | None = None,
+    points_only: bool = False,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+) -> Fit:
+    """Fit a model to `data`: the path of a CSV file, an array, a mapping of columns or a data frame.
+
+    `prior` and `estimands` are expressions of the model, which may use the sample size `n` and the
+    MLE `λ_hat` of a coordinate λ. `column` names the observation's column, or maps observations and
+    covariates to theirs. `constants` gives values to the constants that are not columns.
+
+    With a `group` column, each group has its own value of the coordinates `per_group`, and the
+    prior is `prior` times the `group_prior` of every group. `points_only` leaves out the means and
+    bounds, so that a penalty whose posterior is improper still gives its mode.
+    """
+    fitter = Fitter(
+        script,
+        prior=prior,
+        model=model,
+        constants=constants,
+        estimands=estimands,
+        per_group=per_group,
+        group_prior=group_prior,
+    )
+    return fitter(
+        data,
+        column=column,
+        group=group,
+        level=level,
+        points_only=points_only,
+        decimal=decimal,
+        encoding=encoding,
+    )

@@ -1,0 +1,228 @@
+"""Pictures: a vector field's streamlines, a scalar over two coordinates, and the errors in a study."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from geomdsl.core.build import take
+from geomdsl.errors import UsageError
+from geomdsl.inference.model import Model, Script, finite
+from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.numeric.program import Vectorised
+from geomdsl.inference.region import Region
+from geomdsl.inference.simulation import Study
+
+FORMATS = (".png", ".svg", ".pdf")
+_GRID = 121
+
+
+def check_format(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in FORMATS:
+        raise UsageError(
+            f"cannot tell the format of {path}", hints=[f"end its name with one of {', '.join(FORMATS)}"]
+        )
+
+
+def save(figure: Figure, path: str | Path) -> None:
+    check_format(path)
+    figure.savefig(path, dpi=140)
+
+
+def _literal(text: str) -> str:
+    """Text that Matplotlib will not read as mathematics."""
+    return text.replace("$", r"\$")
+
+
+class _Plane:
+    """A grid over two coordinates of a model, with the others held at given values."""
+
+    def __init__(
+        self, model: Model, ranges: Mapping[str, tuple[float, float]], at: Mapping[str, float]
+    ) -> None:
+        self.model, self._region = model, Region(model, support=False)
+        given = {model.axis(name): [finite(name, end) for end in ends] for name, ends in ranges.items()}
+        held = {model.axis(name) for name in at}
+        self.axes = [*given, *(k for k in range(len(model.names)) if k not in given and k not in held)]
+        if len(self.axes) != 2:
+            raise UsageError(
+                f"a plot needs two coordinates that vary, and {model.session.name} has {len(self.axes)} here",
+                hints=[f"hold each of the others with --at, as in --at {model.names[-1]}=1"]
+                * (len(self.axes) > 2),
+            )
+        self.held = self._region.point(model, at, [k for k in range(len(model.names)) if k not in self.axes])
+        self.x, self.y = (self._ticks(axis, given.get(axis)) for axis in self.axes)
+        varying = dict(zip(self.axes, np.meshgrid(self.x, self.y), strict=True))
+        self._point = [(self.held | varying)[k] for k in range(len(model.names))]
+        self._possible = self._region.inside(self._point)
+        for axis, values in varying.items():
+            lower, upper = self._region.declared.ends[axis, :, 0]
+            self._possible = self._possible & (values > lower) & (values < upper)
+
+    def _ticks(self, axis: int, ends: Sequence[float] | None) -> Array:
+        if ends is None:
+            lower, upper = self._region.declared.ends[axis, :, 0]
+            if np.isinf(lower) and np.isinf(upper):
+                lower, upper = -2, 2
+            lower, upper = (
+                (upper - 3 if np.isinf(lower) else lower),
+                (lower + 3 if np.isinf(upper) else upper),
+            )
+            ends = lower + (upper - lower) * np.array([0.03, 0.97])
+        if len(ends) != 2 or not ends[0] < ends[1]:
+            raise UsageError(
+                f"the range of {self.model.names[axis]} must run from a smaller number to a larger"
+            )
+        return np.linspace(ends[0], ends[1], _GRID)
+
+    def evaluate(self, text: str, origin: str) -> list[Array]:
+        """A scalar, or a vector's two components in this plane, masked outside the model's ranges."""
+        model = self.model
+        value = model.session.expression(text, origin=origin)
+        blocks = model.parameters.shape[0]
+        if len(value.expr.shape) > 1 or (value.expr.shape and not all(value.upper)):
+            raise UsageError(
+                f"{text} is neither a scalar nor a vector", hints=["a vector has one upper index, as in χ^a"]
+            )
+        parts = [value.expr]
+        if value.expr.shape:
+            for axis in self.axes:
+                if blocks[axis] not in value.expr.shape[0]:
+                    raise UsageError(f"{text} has no component along {model.names[axis]}")
+            parts = [take(value.expr, [blocks[axis]]) for axis in self.axes]
+        closed = [model.closed(part) for part in parts]
+        model.require_values(closed, [], text)
+        grids = [
+            np.where(self._possible, Vectorised(part, model.coordinates)(*self._point), np.nan)
+            for part in closed
+        ]
+        if not np.isfinite(grids).all(axis=0).any():
+            raise UsageError(
+                f"{text} has no value anywhere in this part of the model",
+                hints=["choose other ranges with --range"],
+            )
+        return [np.ma.masked_invalid(grid) for grid in grids]
+
+
+def _shade(axes: Axes, plane: _Plane, values: Array, text: str, pale: bool) -> None:
+    low, high = np.quantile(values.compressed(), [0.005, 0.995])
+    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-3):
+        axes.contourf(plane.x, plane.y, values, levels=[low - 1, high + 1], colors=["#dbe7f3"])
+        axes.text(
+            0.5,
+            0.5,
+            _literal(f"{text} = {round(low, 12):.6g} everywhere"),
+            ha="center",
+            transform=axes.transAxes,
+        )
+        return
+    logarithmic = values.min() > 0 and high > 30 * low
+    levels = (np.geomspace if logarithmic else np.linspace)(low, high, 25)
+    shading = axes.contourf(
+        plane.x,
+        plane.y,
+        np.ma.clip(values, low, high),
+        levels=levels,
+        norm=(LogNorm if logarithmic else Normalize)(low, high),
+        cmap="YlGnBu" if pale else "viridis",
+        alpha=0.6 if pale else 1,
+    )
+    locator = LogLocator(subs=(1, 3) if high < 1e3 * low else (1,)) if logarithmic else MaxNLocator(7)
+    ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
+    axes.figure.colorbar(shading, ax=axes, label=_literal(text), ticks=ticks, format="%g")
+
+
+def plot(
+    script: Script,
+    *expressions: str,
+    model: str | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    at: Mapping[str, float] | None = None,
+    constants: Mapping[str, float] | None = None,
+) -> Figure:
+    """The streamlines of a vector field, the shading of a scalar, or one over the other.
+
+    `ranges` gives the horizontal and then the vertical coordinate, and `at` holds any others.
+    """
+    with np.errstate(all="ignore"):
+        plane = _Plane(Model(script, model, constants), ranges or {}, at or {})
+        layers = {
+            len(grids): (text, grids) for text in expressions for grids in [plane.evaluate(text, "the plot")]
+        }
+    if not layers or len(layers) < len(expressions):
+        raise UsageError("a plot takes one vector field, one scalar, or one of each")
+    figure = Figure(figsize=(6.4, 4.6), layout="constrained")
+    axes, names = figure.add_subplot(), plane.model.names
+    if 1 in layers:
+        _shade(axes, plane, layers[1][1][0], layers[1][0], pale=2 in layers)
+    if 2 in layers:
+        axes.streamplot(
+            plane.x,
+            plane.y,
+            layers[2][1][0],
+            layers[2][1][1],
+            color="#14304f",
+            linewidth=0.9,
+            density=1.1,
+            arrowsize=0.9,
+        )
+    subject = f"streamlines of {layers[2][0]}" if 2 in layers else layers[1][0]
+    held = "".join(f", {names[axis]} = {value:g}" for axis, value in plane.held.items())
+    axes.set(
+        xlim=plane.x[[0, -1]], ylim=plane.y[[0, -1]], xlabel=names[plane.axes[0]], ylabel=names[plane.axes[1]]
+    )
+    axes.set_title(_literal(f"{plane.model.session.name}: {subject}{held}"))
+    return figure
+
+
+def plot_study(study: Study) -> Figure:
+    """For each coordinate, the errors of each prior against n on log axes.
+
+    An error within two standard errors of zero is drawn as a hollow triangle at that upper limit.
+    """
+    measures = {
+        "lower": "|coverage − level|, lower bound",
+        "upper": "|coverage − level|, upper bound",
+        "gap": "|mean − adjusted MLE|",
+    }
+    priors = list(dict.fromkeys(outcome.prior for outcome in study.outcomes if outcome.prior is not None))
+    sizes = sorted({outcome.n for outcome in study.outcomes})
+    figure = Figure(figsize=(11, 0.9 + 2.9 * len(study.truth)), layout="constrained")
+    grid = figure.subplots(len(study.truth), len(measures), squeeze=False, sharex=True)
+    for name, row in zip(study.truth, grid, strict=True):
+        for (measure, title), axes in zip(measures.items(), row, strict=True):
+            axes.set(xscale="log", yscale="log", title=f"{name}: {title}")
+            for number, prior in enumerate(priors):
+                outcomes = [study.outcome(prior, n, measure, name) for n in sizes]
+                values, errors = np.array([(o.value, o.standard_error) for o in outcomes], dtype=float).T
+                miss = np.abs(values - (0 if measure == "gap" else study.level))
+                noise = 2 * errors
+                seen, colour = miss > noise, f"C{number}"
+                axes.errorbar(
+                    sizes,
+                    np.where(seen, miss, np.nan),
+                    errors,
+                    color=colour,
+                    marker="o",
+                    label=_literal(prior),
+                )
+                axes.plot(sizes, np.where(seen, np.nan, miss + noise), "v:", color=colour, fillstyle="none")
+            axes.set_xticks(sizes, list(map(str, sizes)))
+            axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.grid(alpha=0.3)
+    for axes in grid[-1]:
+        axes.set_xlabel("n")
+    figure.legend(
+        *grid[0, 0].get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=4,
+        title="prior (▽: too small to measure, and below this)",
+    )
+    figure.suptitle(f"{study.model}: {study.replicates} replicates at level {study.level:g}")
+    return figure

@@ -1,0 +1,202 @@
+"""Sums over the rows of data of a function of the parameters, such as the log-likelihood."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from geomdsl.core.build import ONE, ZERO, add, multiply
+from geomdsl.core.expr import Expr, Variable
+from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.numeric.program import compiled
+from geomdsl.inference.separation import Separation
+from geomdsl.printing.numeric import leaves
+
+_BLOCK = 1 << 15
+# The ratio of ranks across a bin, and the nodes in each, from the coarsest summary to the finest.
+_SUMMARIES = ((2.0, 6), (1.3, 8), (1.05, 8))
+
+
+class Rows(NamedTuple):
+    """Several samples side by side: each column is samples × rows. A short sample is padded at weight 0."""
+
+    columns: Sequence[Array]
+    weights: Array
+
+
+class Summand:
+    """A function of the coordinates and of one row, compiled for summing. It pickles.
+
+    With `up_to_constant`, the terms that are free of the coordinates are left out of the sum.
+    """
+
+    def __init__(
+        self,
+        expr: Expr,
+        parameters: Variable,
+        coordinates: Sequence[Expr],
+        columns: Sequence[Variable],
+        up_to_constant: bool = False,
+    ) -> None:
+        parts = Separation(expr, parameters, columns)
+        centres = list(parts.centres.values())
+        self.centres = [compiled([mean], [*columns, *centres[:k]]) for k, mean in enumerate(parts.centres)]
+        statistics = [*parts.terms, *(kink.statistic for kink in parts.kinks)]
+        self.statistics = compiled(statistics, [*columns, *centres])
+        totals = [Variable("total", "constant") for _ in statistics]
+        coefficients = [*parts.terms.values(), *(kink.coefficient for kink in parts.kinks)]
+        terms = [
+            multiply(coefficient, total)
+            for coefficient, total in zip(coefficients, totals, strict=True)
+            if parameters in coefficient.variables or not up_to_constant
+        ]
+        self.total = compiled([add(ZERO, *terms)], [*coordinates, *centres, *totals])
+        self.positions = compiled([kink.position for kink in parts.kinks], [*coordinates, *centres])
+        self.rest = None if parts.rest is None else compiled([parts.rest], [*coordinates, *columns])
+        self.rest_columns = [k for k, column in enumerate(columns) if leaves([parts.rest or ONE], [column])]
+        self.kinks = [k for k, axis in enumerate(coordinates) if leaves(parts.kinked, [axis])]
+        self.smooth_rest = len(parts.kinked) == len(parts.kinks)
+
+
+class _Distances:
+    """Σ |t − position| over a sample, from its sorted values."""
+
+    def __init__(self, values: Array, weights: Array) -> None:
+        order = np.argsort(values, axis=1)
+        self.values, weights = (np.take_along_axis(array, order, axis=1) for array in (values, weights))
+        self.counts, self.sums = (
+            np.pad(np.cumsum(array, axis=1, dtype=np.longdouble), ((0, 0), (1, 0)))
+            for array in (weights, weights * self.values)
+        )
+        self.counts, self.sums = (
+            (2 * array - array[:, -1:]).astype(float) for array in (self.counts, self.sums)
+        )
+
+    def __call__(self, rows: Array, position: Array) -> Array:
+        size = self.values.shape[1]
+        if len(self.values) == 1:
+            below: Array = np.searchsorted(self.values[0], position)
+        else:
+            below = np.zeros(np.broadcast_shapes(np.shape(rows), np.shape(position)), int)
+            for bit in reversed(range(size.bit_length())):
+                trial = np.minimum(below + (1 << bit), size)
+                below = np.where(self.values[rows, trial - 1] < position, trial, below)
+        return position * self.counts[rows, below] - self.sums[rows, below]
+
+
+class RowSum:
+    """A summand with its data. `finite` tells the rows at which its statistics all have values."""
+
+    def __init__(self, summand: Summand, data: Rows) -> None:
+        self.summand, self._data, self._summary = summand, data, data
+        weights = data.weights
+        self._centres: list[Array] = []
+        for program in summand.centres:
+            (values,) = program(*data.columns, *(centre[:, None] for centre in self._centres))
+            total = (np.where(np.isfinite(values), values, 0) * weights).sum(axis=1)
+            self._centres.append(total / weights.sum(axis=1))
+        statistics = summand.statistics(*data.columns, *(centre[:, None] for centre in self._centres))
+        statistics = [np.broadcast_to(values, weights.shape) for values in statistics]
+        self.finite = np.all([np.isfinite(values) for values in (weights, *statistics)], axis=0)
+        plain = len(statistics) - len(summand.positions.plan.outputs)
+        self._totals = [(values * weights).sum(axis=1) for values in statistics[:plain]]
+        self._distances = [_Distances(values, weights) for values in statistics[plain:]]
+        compressible = len(summand.rest_columns) == 1 and summand.smooth_rest
+        self._finer = list(_SUMMARIES) if compressible else []
+        self._summarise()
+        self.summarised = self._summary is not data
+
+    def __call__(
+        self, rows: Array, point: Sequence[Array], jitter: np.random.Generator | None = None
+    ) -> Array:
+        """The sums for the samples `rows` at the coordinates `point`."""
+        if len(self._data.weights) == 1:
+            rows = np.zeros(1, int)
+        centres = [centre[rows] for centre in self._centres]
+        totals = [total[rows] for total in self._totals]
+        if self._distances:
+            positions = self.summand.positions(*point, *centres)
+            totals += [sum_(rows, at) for sum_, at in zip(self._distances, positions, strict=True)]
+        (total,) = self.summand.total(*point, *centres, *totals, jitter=jitter)
+        return total if self.summand.rest is None else total + self._rest(self._summary, rows, point, jitter)
+
+    def _rest(
+        self, data: Rows, rows: Array, point: Sequence[Array], jitter: np.random.Generator | None
+    ) -> Array:
+        program = self.summand.rest
+        assert program is not None
+        shape = np.broadcast_shapes(
+            np.shape(rows), *(np.shape(point[k]) for k in program.inputs if k < len(point))
+        )
+        step = max(1, _BLOCK // max(1, int(np.prod(shape))))
+        spread = (slice(None), *[None] * (len(shape) - 1))
+        total: Array = 0.0
+        for first in range(0, data.weights.shape[1], step):
+            weights, *columns = (
+                array[rows, first : first + step].T[spread] for array in (data.weights, *data.columns)
+            )
+            total = total + (program(*point, *columns, jitter=jitter)[0] * weights).sum(axis=0)
+        return total
+
+    def _summarise(self) -> None:
+        """Stand a few weighted rows in for the data, by the next finer rule, or else go back to the data."""
+        self._summary = self._data
+        if self._finer:
+            column = self._data.columns[self.summand.rest_columns[0]]
+            ratio, nodes = self._finer.pop(0)
+            edges = _bins(column.shape[1], ratio, nodes)
+            if 3 * (len(edges) - 1) * nodes < 2 * column.shape[1]:
+                values, weights = _gauss_rules(column, self._data.weights, edges, nodes)
+                self._summary = Rows([values] * len(self._data.columns), weights)
+
+    def refine(self, point: Sequence[Array], tolerance: float) -> bool:
+        """Make the summary agree with the data at some points (any number × samples); whether it changed."""
+        rows, first = np.arange(len(self._data.weights)), self._summary
+        if first is not self._data:
+            exact = self._rest(self._data, rows, point, None)
+            while self._summary is not self._data:
+                miss = np.abs(self._rest(self._summary, rows, point, None) - exact)
+                if not (miss > tolerance + 1e-13 * np.abs(exact)).any():
+                    break
+                self._summarise()
+        return self._summary is not first
+
+
+def _bins(count: int, ratio: float, nodes: int) -> list[int]:
+    """Ranks that cut sorted values into bins, which grow geometrically from both extremes inward."""
+    edges = [0]
+    while (edge := max(edges[-1] + nodes, int(edges[-1] * ratio))) < count // 2 - nodes:
+        edges.append(edge)
+    return [*edges, count // 2, *(count - edge for edge in reversed(edges))]
+
+
+def _gauss_rules(values: Array, weights: Array, edges: Sequence[int], nodes: int) -> tuple[Array, Array]:
+    """In each bin, the Gauss rule of the data themselves: it sums polynomials of degree < 2 `nodes` exactly.
+
+    Stieltjes's recurrence gives the Jacobi matrix, whose eigenvalues are the nodes (Golub and Welsch).
+    """
+    order = np.argsort(values, axis=1)
+    values, weights = (np.take_along_axis(array, order, axis=1) for array in (values, weights))
+    rules = []
+    for first, last in pairwise(edges):
+        x, w = values[:, first:last], weights[:, first:last]
+        if last - first <= nodes:
+            rules.append((x, w))
+            continue
+        low, width, mass = x[:, :1], x[:, -1:] - x[:, :1], w.sum(axis=1, keepdims=True)
+        x = (x - low) / np.where(width > 0, width, 1)
+        jacobi = np.zeros((len(x), nodes, nodes))
+        before, here, norm = 0.0, np.sqrt(w / np.maximum(mass, 1)), np.zeros((len(x), 1))
+        for k in range(nodes):
+            jacobi[:, k, k] = (x * here**2).sum(axis=1)
+            following = (x - jacobi[:, k, k, None]) * here - norm * before
+            norm = np.linalg.norm(following, axis=1, keepdims=True)
+            norm[norm < 1e-7] = 0
+            before, here = here, following / np.where(norm > 0, norm, np.inf)
+            jacobi[:, k + 1 : k + 2, k] = norm
+        roots, vectors = np.linalg.eigh(jacobi)
+        rules.append((low + width * np.clip(roots, 0, 1), mass * vectors[:, 0] ** 2))
+    return np.hstack([x for x, _ in rules]), np.hstack([w for _, w in rules])

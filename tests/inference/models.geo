@@ -1,0 +1,88 @@
+# Models for the tests of fitting and simulation.
+import jump
+import otef
+import regular
+import two_sided
+
+model Normal extends Regular {
+  coordinates λ, ψ > 0
+  density = sqrt(ψ/(2π)) exp(-ψ (x - λ)^2 / 2) for x in (-∞, ∞)
+}
+
+model GammaMean extends Regular {
+  coordinates λ > 0, ψ > 0
+  density = (ψ/λ)^ψ x^(ψ - 1) exp(-ψ x / λ) / Gamma(ψ) for x in (0, ∞)
+}
+
+model InverseGaussian extends Regular {
+  coordinates λ > 0, ψ > 0
+  density = sqrt(ψ/(2π x^3)) exp(-ψ (x - λ)^2 / (2 λ^2 x)) for x in (0, ∞)
+}
+
+model Laplace extends Regular {
+  coordinates λ, ψ > 0
+  density = ψ exp(-ψ abs(x - λ)) / 2 for x in (-∞, ∞)
+}
+
+model CauchyLocation extends Regular {
+  coordinates μ
+  density = 1 / (π (1 + (x - μ)^2)) for x in (-∞, ∞)
+}
+
+model Gumbel extends Regular {
+  coordinates μ, β > 0
+  density = exp(-(x - μ)/β - exp(-(x - μ)/β)) / β for x in (-∞, ∞)
+}
+
+model Bernoulli extends Regular {
+  coordinates 0 < p < 1
+  density = p^x (1 - p)^(1 - x) for x in {0, 1}
+}
+
+model Poisson extends Regular {
+  coordinates λ > 0
+  density = λ^x exp(-λ) / factorial(x) for x in {0, 1, ...}
+}
+
+model Categorical extends Regular {
+  coordinates p > 0, q > 0
+  assume third_class: p + q < 1
+  density = p^x q^y (1 - p - q)^(1 - x - y) for x in {0, 1}, y in {0, 1, ..., 1 - x}
+}
+
+model Quartic extends Regular {
+  coordinates a
+  density ∝ exp(a x - x^4) for x in (-∞, ∞)
+}
+
+model Exponential extends oTEF {
+  coordinates θ > 0, γ
+  density = θ exp(-θ (x - γ)) for x in [γ, ∞)
+}
+
+model SolvedExponential extends oTEF {
+  coordinates theta > 0, gamma
+  density ∝ exp(-theta x) for x in [gamma, ∞)
+  solve both for scalar p > 0: pm_truncation(p) = 0, pm_regular(p, theta) = 0
+}
+
+model Pareto extends oTEF {
+  coordinates α > 0, k > 0
+  density ∝ x^(-α - 1) for x in [k, ∞)
+}
+
+model UpperPareto extends Jump {
+  coordinates α > 0, b > 1
+  density ∝ x^(-α - 1) for x in [1, b]
+}
+
+model Cone extends Jump {
+  coordinates t
+  density = exp(-t) / 3 for x in [-exp(t), 2 exp(t)]
+}
+
+model Uniform extends TwoSided {
+  coordinates a, b
+  assume ordered: a < b
+  density ∝ 1 for x in [a, b]
+}
