@@ -55,7 +55,7 @@ from geomdsl.core.laurent import Series
 from geomdsl.core.linear import cofactor_form, keeping, linear_map, vanishing, with_children
 from geomdsl.core.taylor import substituted, target, taylor
 
-IsZero = Callable[[Expr], bool]
+Predicate = Callable[[Expr], bool]
 
 # How many vanishing terms may precede the leading one of a denominator.
 _MAX_CANCELLED = 24
@@ -64,17 +64,21 @@ _KEPT_TERMS = 12
 _POINTWISE = (Sum, Contract, Take, Assemble, Inverse, Determinant, Power, Call)
 
 
-def expand_coefficient(node: Coefficient, is_zero: IsZero) -> Expr:
-    """An expression without ε that equals `node`, and is defined only where its parts are."""
-    expansion = _Expansion(node.variable, is_zero)
+def expand_coefficient(node: Coefficient, is_zero: Predicate, defer: Predicate = lambda _: False) -> Expr:
+    """An expression without ε that equals `node`, and is defined only where its parts are.
+
+    A product that `defer` accepts and that may have a pole is left in `Coefficient` nodes of its own.
+    """
+    expansion = _Expansion(node.variable, is_zero, defer)
     value = expansion.regular(node.operand)[node.order]
     return keeping(zero(node.shape) if value is None else value, expansion.parts(node.operand))
 
 
 class _Expansion:
-    def __init__(self, variable: Variable, is_zero: IsZero) -> None:
+    def __init__(self, variable: Variable, is_zero: Predicate, defer: Predicate) -> None:
         self._variable = variable
         self._is_zero = is_zero
+        self._defer = defer
         self._simpler: dict[Expr, Expr] = {}
         self._series: dict[Expr, Series] = {}
         self._parts: dict[Expr, tuple[Expr, ...]] = {}
@@ -82,7 +86,10 @@ class _Expansion:
     def series(self, node: Expr) -> Series:
         if node not in self._series:
             simpler = self._simplified(node)
-            self._series[node] = self._expand(node) if simpler is node else self.series(simpler)
+            series = self._expand(node) if simpler is node else self.series(simpler)
+            if series.low < 0 and isinstance(node, Contract) and self._defer(node):
+                series = Series(0, inf, lambda k: Coefficient(node, self._variable, k))
+            self._series[node] = series
         return self._series[node]
 
     def regular(self, node: Expr) -> Series:

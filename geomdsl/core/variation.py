@@ -32,14 +32,14 @@ from geomdsl.core.expr import (
 )
 from geomdsl.core.functions import definition, partial
 from geomdsl.core.linear import keeping, linear_map
-from geomdsl.core.series import IsZero, expand_coefficient
+from geomdsl.core.series import Predicate, expand_coefficient
 
 # When f changes by h, a node changes by Σ C^(a…b) ∂_a … ∂_b h. This maps the ranges of a … b to C,
 # whose slots are those of the node and then a … b.
 Linear = dict[Shape, Expr]
 
 
-def expand_variation(node: Variation, is_zero: IsZero) -> Expr:
+def expand_variation(node: Variation, is_zero: Predicate) -> Expr:
     """Σ (−1)^k ∂_a … ∂_b C^(a…b), the Euler–Lagrange expression of the operand."""
     field = node.function
     coordinates = field.chart
@@ -70,7 +70,7 @@ def _collected(terms: Iterable[tuple[Shape, Expr]]) -> Linear:
 
 
 class _Linearisation:
-    def __init__(self, field: Field, is_zero: IsZero) -> None:
+    def __init__(self, field: Field, is_zero: Predicate) -> None:
         self._field = field
         self._is_zero = is_zero
         self._changes: dict[Expr, Linear] = {field: {(): ONE}}
@@ -135,11 +135,18 @@ class _Linearisation:
             case Determinant(matrix):
                 return self._in_product([(node, ""), (Inverse(matrix), "ij"), (matrix, "ji")], 2, "")
             case Coefficient():
-                return self.of(expand_coefficient(node, self._is_zero)).items()
+                return self.of(self._expanded(node)).items()
             case Variation():
                 return self.of(expand_variation(node, self._is_zero)).items()
         name = self._field.name
         raise Unsupported(f"a variation needs `{name}` at the current point, and outside laws and charts")
+
+    def _expanded(self, node: Coefficient) -> Expr:
+        try:
+            return expand_coefficient(node, self._is_zero)
+        except Unsupported:
+            # A pole may cancel in a part without the field. The caller can take that coefficient itself.
+            return expand_coefficient(node, self._is_zero, lambda part: not self._has_field(part))
 
     def _only_in_operand(self, node: Expr) -> bool:
         return not any(map(self._has_field, node.children[1:]))
