@@ -147,22 +147,22 @@ class ComponentAlgebra:
             )
 
     def show(self, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
-        from geomdsl.components.display import Display, nested
+        from geomdsl.components.display import Display, nested, without
 
         with self._claim(expr) as ledger:
             entries = self._reduced(expr, ledger)
-            display = Display(self._evaluator, notation, list(ledger.conditions))
+            display = Display(self._evaluator, without(notation, expr), list(ledger.conditions))
             return Shown(nested(expr.shape, lambda index: display.text(entries.get(index, self._field.zero))))
 
     def table(
         self, expr: Expr, indices: Sequence[Index], notation: Notation
     ) -> list[tuple[tuple[str, ...], str]]:
         """The non-zero components up to symmetry, by the names of the coordinates."""
-        from geomdsl.components.display import Display, coordinate_name, distinct_components
+        from geomdsl.components.display import Display, coordinate_name, distinct_components, without
 
         with self._claim(expr) as ledger:
             entries = self._reduced(expr, ledger)
-            display = Display(self._evaluator, notation, list(ledger.conditions))
+            display = Display(self._evaluator, without(notation, expr), list(ledger.conditions))
             array = {index: self._evaluator.values.code(entry) for index, entry in entries.items() if entry}
             return [
                 (

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, permutations
+from functools import cached_property
+from itertools import combinations, permutations, takewhile
 from typing import NamedTuple
 
 from geomdsl.components.evaluator import Evaluator
+from geomdsl.components.jets import jet_of
 from geomdsl.components.values import Array
 from geomdsl.core import build
 from geomdsl.core.algebra import Index, Notation, Text, Undefined, Unsupported
-from geomdsl.core.expr import Block, Expr, Shape, Variable
-from geomdsl.printing.text import Printer, name
-from geomdsl.scalars import NONZERO, Condition, Scalar
+from geomdsl.core.expr import Block, Derivative, Expr, Shape, Take, Variable
+from geomdsl.printing.text import Piece, Printer, name, to_text
+from geomdsl.scalars import ANY, NONZERO, POSITIVE, Condition, Scalar
 
 # Names are looked for only in results and definitions with at most this many terms.
-_MOST_TERMS = 300
-# A name takes the place of a coordinate or a constant only if the text shrinks to this fraction.
+_MOST_TERMS = 400
+# A name takes the place of a coordinate or a constant only if the formula shrinks to this fraction.
 _WORTH_HIDING_A_SYMBOL = 0.7
 
 
@@ -32,14 +34,12 @@ class Display:
 
     def __init__(self, evaluator: Evaluator, notation: Notation, conditions: Collection[Condition]) -> None:
         self._evaluator, self._field, self._conditions = evaluator, evaluator.field, conditions
-        self._notation = notation._replace(definitions={})
-        self._given = notation.definitions
-        self._definitions: list[_Definition] | None = None
+        self._notation = notation
         self._texts: dict[Scalar, str] = {}
 
     def text(self, scalar: Scalar) -> str:
         if scalar not in self._texts:
-            self._texts[scalar] = self._shortest(scalar)
+            self._texts[scalar] = self._printer.piece(self._grouped(scalar)).text
         return self._texts[scalar]
 
     def equation(self, scalar: Scalar) -> str:
@@ -49,54 +49,86 @@ class Display:
         """The coordinates of the other charts, with their names."""
         found: dict[Scalar, str] = {}
         for chart in self._notation.charts:
-            for block in chart.shape[0]:
+            for part in (build.take(chart, [block]) for block in chart.shape[0]):
                 with suppress(Undefined, Unsupported):
-                    part = build.take(chart, [block])
-                    found.setdefault(self._evaluator.scalar(part), Printer(self._notation).piece(part).text)
+                    found.setdefault(self._evaluator.scalar(part), to_text(part, self._notation))
         return found
 
-    def _print(self, scalar: Scalar, definitions: Sequence[_Definition]) -> str:
-        pieces = {}
-        for label, value, symbol in definitions:
-            pieces[symbol] = name(label, True)
-            if not value.generator or value.generator.kind != "symbol":
-                pieces[self._field.to_expr(value, self._conditions)] = name(label, True)
-        return Printer(self._notation, pieces).piece(self._field.to_expr(scalar, self._conditions)).text
+    @cached_property
+    def _definitions(self) -> list[_Definition]:
+        """Those that are defined wherever the printed expression is, the latest first."""
+        found, field = [], self._field
+        for expr, label in reversed(list(self._notation.definitions.items())):
+            with suppress(Undefined, Unsupported), field.record(propagate=False) as ledger:
+                value = self._evaluator.scalar(expr)
+                defined = all(
+                    condition in self._conditions or self._is_settled(condition)
+                    for condition in list(ledger.conditions)
+                )
+                plain = value.generator is not None and value.generator.is_leaf
+                if defined and value.leaves and value.size <= _MOST_TERMS and not plain:
+                    found.append(_Definition(label, value, Variable(label, "constant")))
+        return found
 
-    def _shortest(self, scalar: Scalar) -> str:
-        if scalar.size > _MOST_TERMS or scalar.rational is not None:
-            return self._print(scalar, ())
-        # A definition is not shown as its own name.
-        useful = [item for item in self._usable() if item.value != scalar]
-        best = self._print(scalar, useful)
-        for definition in useful:
-            for candidate, share in list(self._rewritings(scalar, definition)):
+    def _is_settled(self, condition: Condition) -> bool:
+        return (
+            condition.signs != ANY and self._field.signs(condition.value, self._conditions) <= condition.signs
+        )
+
+    @cached_property
+    def _printer(self) -> Printer:
+        pieces: dict[Expr, Piece] = {}
+        for label, value, symbol in self._definitions:
+            pieces[symbol] = name(label)
+            if value.size <= 12:
                 with suppress(Unsupported):
-                    text = self._print(candidate, useful)
-                    if len(text) < share * len(best):
-                        scalar, best = candidate, text
-        return best
+                    pieces[self._field.to_expr(value, self._conditions)] = pieces[symbol]
+        return Printer(self._notation._replace(definitions={}), pieces)
 
-    def _usable(self) -> list[_Definition]:
-        """The definitions that are defined wherever the printed expression is."""
-        if self._definitions is None:
-            self._definitions = []
-            for expr, label in self._given.items():
-                with suppress(Undefined, Unsupported), self._field.record(propagate=False) as ledger:
-                    value = self._evaluator.scalar(expr)
-                    defined = all(
-                        condition in self._conditions
-                        or self._field.signs(condition.value, self._conditions) <= condition.signs
-                        for condition in list(ledger.conditions)
-                    )
-                    if defined and value.leaves and value.size <= _MOST_TERMS:
-                        self._definitions.append(_Definition(label, value, Variable(label, "constant")))
-        return self._definitions
+    def _grouped(self, scalar: Scalar) -> Expr:
+        """A differential operator is written term by term, with ∂p/p as ∂ log(p)."""
+        field = self._field
+        jets = [leaf for leaf in scalar.leaves if jet_of(leaf)]
+        terms = field.collect(scalar, jets) if jets and scalar.size <= 10 * _MOST_TERMS else []
+        if not 0 < len(terms) <= 12 or any(part.denominator.size > 1 for part, _ in terms):
+            return self._named(scalar)
+        terms.sort(key=lambda term: not term[0].leaves)
+        return build.add(*(self._term(monomial, coefficient) for monomial, coefficient in terms))
+
+    def _term(self, monomial: Scalar, coefficient: Scalar) -> Expr:
+        field = self._field
+        if not monomial.leaves:
+            return self._named(coefficient)
+        match field.to_expr(monomial.numerator), field.to_expr(monomial.denominator):
+            case Take(Derivative(operand, variable, range_), picks), below if (
+                operand is below and field.signs(monomial.denominator) == POSITIVE
+            ):
+                slope = Take(Derivative(build.call("log", operand), variable, range_), picks)
+                return build.multiply(self._named(coefficient), slope)
+        return build.multiply(self._named(coefficient), field.to_expr(monomial, self._conditions))
+
+    def _named(self, scalar: Scalar) -> Expr:
+        for definition in self._definitions if scalar.size <= _MOST_TERMS else ():
+            scalar = min(
+                [(scalar, 1.0), *self._rewritings(scalar, definition)],
+                key=lambda pair: self._length(pair[0]) / pair[1],
+            )[0]
+        return self._field.to_expr(scalar, self._conditions)
+
+    def _length(self, scalar: Scalar) -> int:
+        """Roughly the number of names in the factored form. Writing it out would cost far more."""
+        return sum(
+            1 + sum(1 + sum(map(self._length, generator.arguments)) for generator in term.generators)
+            for factor, _ in self._field.factor(scalar)[1]
+            for term in self._field.terms(factor)
+        )
 
     def _rewritings(self, scalar: Scalar, definition: _Definition) -> Iterator[tuple[Scalar, float]]:
         """The scalar with one generator G replaced, where the definition is (a G + b) / (c G + d)."""
         field, value = self._field, definition.value
         for generator in value.generators:
+            if generator.order or not generator.leaves:
+                continue
             rewritten = None
             with suppress(Undefined, Unsupported), field.record(propagate=False):
                 top, bottom = (
@@ -105,17 +137,21 @@ class Display:
                 if top is None or bottom is None or not {*top, *bottom} <= {0, 1}:
                     continue
                 a, b, c, d = (part.get(degree, field.zero) for part in (top, bottom) for degree in (1, 0))
-                if not field.signs(a * d - b * c, self._conditions) <= NONZERO:
-                    continue
-                symbol = field.symbol(definition.symbol)
-                rewritten = self._replace(scalar, generator.value, (d * symbol - b) / (a - c * symbol))
+                if self._is_settled(Condition(a * d - b * c, NONZERO)):
+                    symbol = field.symbol(definition.symbol)
+                    rewritten = self._replace(scalar, generator.value, (d * symbol - b) / (a - c * symbol))
             if rewritten is not None:
                 yield rewritten, _WORTH_HIDING_A_SYMBOL if generator.kind == "symbol" else 1.0
 
     def _replace(self, scalar: Scalar, old: Scalar, new: Scalar) -> Scalar | None:
         field = self._field
         if old.generator and old.generator.kind == "symbol":
-            return field.substitute(scalar, {old: new}, closed=True) if old in scalar.leaves else None
+            opaque = any(leaf.generators[0].hooks and field.depends(leaf, old) for leaf in scalar.leaves)
+            return (
+                field.substitute(scalar, {old: new}, closed=True)
+                if old in scalar.leaves and not opaque
+                else None
+            )
         if old.generator not in scalar.generators:
             return None
         constant, factors = field.factor(scalar)
@@ -124,6 +160,12 @@ class Display:
             parts = field.coefficients(factor, old) or {0: factor}
             result *= field.dot([(part, new**degree) for degree, part in parts.items()]) ** exponent
         return result
+
+
+def without(notation: Notation, expr: Expr) -> Notation:
+    """A definition is not shown as its own name, nor by later ones, which may rest on it."""
+    earlier = takewhile(lambda pair: pair[0] is not expr, notation.definitions.items())
+    return notation._replace(definitions=dict(earlier))
 
 
 def nested(shape: Shape, entry: Callable[[tuple[Block, ...]], str], index: tuple[Block, ...] = ()) -> Text:

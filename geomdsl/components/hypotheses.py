@@ -57,13 +57,14 @@ class Hypotheses:
         names = {name for joined in used for name in joined.split(" ")}
         return tuple(name for name, _ in self._evaluator.context.assumptions if name in names)
 
-    def _ranges(self) -> Iterator[Condition]:
+    def _ranges(self, symbols_only: bool = False) -> Iterator[Condition]:
         for leaf, limit, lower, strict in self._bounds:
-            yield Condition(leaf - limit if lower else limit - leaf, bound_signs(strict))
+            if not (symbols_only and jet_of(leaf)):
+                yield Condition(leaf - limit if lower else limit - leaf, bound_signs(strict))
 
     def constraints(self) -> list[Condition]:
-        """The declared ranges and the assumed inequalities."""
-        return [*self._ranges(), *(condition for condition, _ in self._inequalities)]
+        """The declared ranges of the symbols, and the assumed inequalities."""
+        return [*self._ranges(symbols_only=True), *(condition for condition, _ in self._inequalities)]
 
     def admissible(self, conditions: Collection[Condition]) -> list[Condition]:
         """What a point must meet, in the free leaves, for the conditions and the assumptions to hold."""

@@ -19,7 +19,7 @@ from geomdsl.checking.session import Session, open_scope
 from geomdsl.components.algebra import ComponentAlgebra
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation, Undefined, Unsupported
-from geomdsl.core.expr import Binding, Block, Bound, Derivative, Expr, Field, Inverse, Substitute, Variable
+from geomdsl.core.expr import Block, Bound, Derivative, Expr, Field, Inverse, Variable
 from geomdsl.core.solution import Solution
 from geomdsl.errors import UsageError
 from geomdsl.printing.text import to_text
@@ -101,7 +101,7 @@ class Finder:
         return build.contract([(row, "j"), (residuals, "j")], "")
 
     def _subject(self, name: str, regular: Sequence[Block]) -> tuple[str]:
-        """The one non-regular coordinate along which a condition differentiates the prior, or else its name."""
+        """The one non-regular coordinate by which a condition differentiates the prior, or its name."""
         moving = []
         for block in self._names:
             if block not in regular:
@@ -187,21 +187,19 @@ class Finder:
                     [job.label for job in single if job in group] + self._parallel_values(prior, group),
                 )
         for job in single if self._parallel in priors else ():
-            solution = self._solve(self._alpha, [job.residual(priors[self._parallel])], quick=True)
-            if job is not self._jeffreys and solution.generality == "unique":
-                binding = Binding(self._alpha, None, solution.values[self._alpha])
-                prior = self._find(
-                    [
-                        self._parallel._replace(
-                            residual=lambda p: Substitute(self._parallel.residual(p), (binding,))
-                        )
-                    ],
-                    True,
-                )[1]
-                if prior is not None and not any(
-                    job in group and all(self._does(prior, j) for j in group) for group in groups
-                ):
-                    yield prior, [job.label, *self._parallel_values(prior, [job])]
+            prior = None if job is self._jeffreys else self._parallel_prior(priors[self._parallel], job)
+            if prior is not None and not any(
+                job in group and all(self._does(prior, other) for other in group) for group in groups
+            ):
+                yield prior, [job.label, *self._parallel_values(prior, [job])]
+
+    def _parallel_prior(self, family: Expr, job: Job) -> Expr | None:
+        """The one α-parallel prior that does the job, if there is just one."""
+        solution = self._solve(self._alpha, [job.residual(family)], quick=True)
+        if solution.generality != "unique":
+            return None
+        alpha = solution.values[self._alpha]
+        return self._find([Job("", (), lambda p: self._apply("alpha_parallel", p, alpha))], quick=True)[1]
 
     def _joint(self, prior: Expr, group: list[Job], job: Job) -> Expr | None:
         if self._does(prior, job):

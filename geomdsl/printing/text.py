@@ -165,6 +165,7 @@ class Printer:
     def __init__(self, notation: Notation, pieces: Mapping[Expr, Piece] | None = None) -> None:
         self._notation = notation
         self._pieces = dict(pieces or {})
+        self._named = {*self._pieces, *notation.names, *notation.definitions}
 
     def piece(self, expr: Expr) -> Piece:
         if expr not in self._pieces:
@@ -248,7 +249,7 @@ class Printer:
         pending = list(factors)[::-1]
         while pending:
             factor = pending.pop()
-            named = factor in self._pieces or factor in self._notation.definitions
+            named = factor in self._named
             if isinstance(factor, Number):
                 coefficient *= factor.value
             elif isinstance(factor, Contract) and not any(factor.labels) and not named:

@@ -50,14 +50,15 @@ def combine(domain: Domain, equations: Sequence[Row], width: int) -> Combination
 def _by_monomial(domain: Domain, equation: Row) -> list[Row]:
     """The coefficients of each function of the coordinates, once the denominators are cleared."""
     field = domain.field
-    exponents: dict[Scalar, int] = {}
-    for entry in filter(None, equation):
-        for factor, exponent in field.factor(entry.denominator)[1]:
-            exponents[factor] = max(exponent, exponents.get(factor, 0))
-    common = field.product([factor**exponent for factor, exponent in exponents.items()])
+    belows = [{factor.value: count for factor, count in entry.below.items()} for entry in equation]
+    common = {factor: max(below.get(factor, 0) for below in belows) for below in belows for factor in below}
     rows: dict[Scalar, list[Scalar]] = {}
-    for column, entry in enumerate(equation):
-        for monomial, coefficient in field.collect(entry * common, domain.coordinates) if entry else ():
+    for column, (entry, below) in enumerate(zip(equation, belows, strict=True)):
+        # Multiplying by the whole denominator would rely on a cancellation that a root's relation can hide.
+        missing = field.product(
+            [factor ** (count - below.get(factor, 0)) for factor, count in common.items()]
+        )
+        for monomial, coefficient in field.collect(entry.numerator * missing, domain.coordinates):
             rows.setdefault(monomial, [field.zero] * len(equation))[column] = coefficient
     return list(dict.fromkeys(map(tuple, rows.values())))
 

@@ -91,7 +91,9 @@ class ConstantSearch:
         closed = [factor for factor in factors if not self._is_open(factor)]
         if len(closed) == len(factors):
             given = f"with {self._described(values)}, " if values else ""
-            reason = f"{given}the equations need {self._display.equation(equation)}, which is false"
+            reason = (
+                f"{given}the equations can hold at every point only if {self._display.equation(equation)}"
+            )
             self._dead_end(domain.somewhere_non_zero(closed), reason)
             return
         varying = field.product(

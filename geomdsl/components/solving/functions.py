@@ -80,16 +80,20 @@ class FunctionSearch:
         entries = [*(slope * p if logarithmic else slope for slope in slopes), rest]
         if any(set(self._jets_in(entry)) - {p} for entry in entries):
             return None
+        # In a homogeneous linear equation the factor is p itself, and the solution p = 0 is treated apart.
+        scales = [field.one, *([p] if logarithmic else [])]
+        scales += [p.raised(k) for k in (1, -1, 2, -2)] if self._signed else []
         try:
             with field.record(propagate=False):
                 plain = [field.substitute(entry, {p: field.one}, closed=True) for entry in entries]
-                scale = next((a / b for a, b in zip(entries, plain, strict=True) if b), None)
+                scales += [
+                    a / b
+                    for a, b in zip(entries, plain, strict=True)
+                    if b and b.size == 1 and self._signed and field.signs(a / b) <= NONZERO
+                ][:1]
         except Undefined:
             return None
-        if scale is None or any(a - scale * b for a, b in zip(entries, plain, strict=True)):
-            return None
-        # In a homogeneous linear equation the factor is p itself, and the solution p = 0 is treated apart.
-        if not (field.signs(scale) <= NONZERO or (logarithmic and scale == p)):
+        if all(any(a - scale * b for a, b in zip(entries, plain, strict=True)) for scale in scales):
             return None
         blocks, frame = self._evaluator.context.blocks, self._frame()
         rows = [frame[blocks.index(block)] for block in self._unknown.depends]
@@ -176,24 +180,21 @@ class FunctionSearch:
             if self._escapes or not self._domain.meets(self._field.zero, self._unknown.bounds):
                 return Solution("unknown")
             return Solution("solved", {self._unknown: build.ZERO}, "one solution")
-        text = self._display.text(obstruction)
-        if not self._escapes and self._domain.somewhere_non_zero([obstruction, *system.divisors]):
-            return Solution(
-                "unsolvable", obstruction=f"the equations are compatible only if {text} = 0, which is false"
-            )
-        constant = [
-            factor
-            for factor in self._domain.factors(obstruction.numerator)
-            if not self._domain.varies(factor)
-        ]
-        doubtful = self._field.product([factor for factor in constant if not self._domain.never_zero(factor)])
-        if (
-            doubtful.leaves
-            and not self._escapes
-            and self._domain.somewhere_non_zero([obstruction / doubtful, *system.divisors])
-        ):
-            return Solution("unknown", obstruction=f"none exists unless {self._display.text(doubtful)} = 0")
-        return Solution("unknown", obstruction=f"the equations seem compatible only if {text} = 0")
+        if self._escapes:
+            return Solution("unknown")
+        domain, display = self._domain, self._display
+        constant = [f for f in domain.factors(obstruction.numerator) if not domain.varies(f)]
+        doubtful = self._field.product([factor for factor in constant if not domain.never_zero(factor)])
+        if doubtful.leaves and domain.somewhere_non_zero([obstruction / doubtful, *system.divisors]):
+            return Solution("unknown", obstruction=f"none exists unless {display.equation(doubtful)}")
+        source = "the equations differ by"
+        if system.clash:
+            first, second = (display.text(domain.coordinates[k]) for k in system.clash)
+            kind = "curl" if len(system.rows) == system.width else "commutator"
+            source = f"the {kind} of the equations along {first} and {second} is"
+        if domain.somewhere_non_zero([obstruction, *system.divisors]):
+            return Solution("unsolvable", obstruction=f"{source} {display.text(obstruction)}, not 0")
+        return Solution("unknown", obstruction=f"{source} {display.text(obstruction)}, which may be 0")
 
     def _generality(self, search: FirstOrder, system: Echelon | None, logarithmic: bool) -> str:
         if system is None or system.obstructions:

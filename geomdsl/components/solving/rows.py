@@ -18,7 +18,8 @@ _MOST_TERMS = 1500
 class Echelon:
     """A system in reduced row echelon form. It is equivalent to its rows wherever no divisor is zero.
 
-    `obstructions` are the b of the consequences 0 + b = 0.
+    `obstructions` are the b of the consequences 0 + b = 0. `clash` has the pivots of the two rows
+    whose commutator gave the first, if one did.
     """
 
     def __init__(self, field: Scalars, width: int) -> None:
@@ -26,6 +27,7 @@ class Echelon:
         self.rows: dict[int, Row] = {}
         self.divisors: list[Scalar] = []
         self.obstructions: list[Scalar] = []
+        self.clash: tuple[int, int] | None = None
 
     def _minus(self, row: Row, factor: Scalar, other: Row) -> Row:
         if not factor:
@@ -91,10 +93,12 @@ def involution(field: Scalars, rows: Iterable[Row], coordinates: Sequence[Scalar
             for a, b in zip(first, second, strict=True)
         ]
 
-    while not system.obstructions and any(
-        system.add(commutator(*pair), pivot) for pair in combinations(list(system.rows.values()), 2)
-    ):
-        pass
+    pairs = list(combinations(system.rows, 2))
+    while pairs and not system.obstructions:
+        first, second = pairs.pop(0)
+        if system.add(commutator(system.rows[first], system.rows[second]), pivot):
+            system.clash = (first, second) if system.obstructions else None
+            pairs = list(combinations(system.rows, 2))
     return system
 
 
