@@ -18,7 +18,7 @@ from geomdsl.core.algebra import Assumption, Context, Relation, Undefined, Unsup
 from geomdsl.core.expr import Bound, Determinant, Expr, Field, Interval, Variable, walk
 from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger
 
-_SEARCH_BUDGET = 400_000
+_SEARCH_BUDGET = 100_000
 _DERIVATIVE_DEPTH = 3
 
 
@@ -36,7 +36,7 @@ class Domain:
             for variable in (context.coordinates, *observations)
             for direction in directions(variable)
         ]
-        self.equations = Equations(self._calculus, evaluator.inverses, along)
+        self.equations = Equations(evaluator, along)
         # What holds at every point, by declaration or by assumption.
         self._granted: list[Condition] = []
         self._metrics: list[Matrix] = []
@@ -161,7 +161,7 @@ class Domain:
 
     def vanishes(self, tensor: Tensor, ledger: Ledger) -> bool:
         """Whether the tensor is zero wherever the conditions of the ledger, which is open, are met."""
-        if self._settles(self.evaluator.inverses.reduce(tensor), ledger):
+        if not tensor or self._settles(self.evaluator.simplify(tensor), ledger):
             return True
         self.restrict(ledger)
         tensor = self.equations.reduce(tensor)
@@ -214,16 +214,17 @@ class Domain:
         span.add(
             Equation(relation, frozenset()) for matrix in composite for relation in inverses.relations(matrix)
         )
-        limit = inverses.matcher.steps + _SEARCH_BUDGET
-        with suppress(Unsupported):
-            for _ in range(_DERIVATIVE_DEPTH + 1):
-                span.add(map(self.equations.reduced, level))
-                share = inverses.matcher.steps + (limit - inverses.matcher.steps) // (2 if level else 1)
-                if (names := span.prove(tensor, share)) is not None:
+        for depth in range(_DERIVATIVE_DEPTH + 1 if level else 1):
+            pending, level = level, []
+            with suppress(Unsupported), evaluator.tensors.budget.of(_SEARCH_BUDGET):
+                if depth:
+                    pending = [rate for equation in pending for rate in self.equations.derivatives(equation)]
+                span.add(map(self.equations.reduced, pending))
+                level = pending
+                if (names := span.prove(tensor)) is not None:
                     return names
-                if not level or inverses.matcher.steps > limit:
-                    break
-                level = [rate for equation in level for rate in self.equations.derivatives(equation)]
+            if not level:
+                break
         return None
 
     def _is_invertible(self, matrix: Matrix, ledger: Ledger) -> bool:

@@ -11,6 +11,7 @@ from geomdsl.abstract.coefficients import Memo, rational
 from geomdsl.abstract.law import Law
 from geomdsl.abstract.leaves import Leaves, bounds_of
 from geomdsl.abstract.matrices import Entries, Matrices, only_atom
+from geomdsl.abstract.rebasing import Rebasing
 from geomdsl.abstract.relations import Inverses
 from geomdsl.abstract.tensors import Tensor, constant, difference, legs, outer, scale, total, variables_of
 from geomdsl.abstract.wick import Exponentials, Normals
@@ -40,10 +41,12 @@ class Evaluator:
         self._expanded: Memo[Expr] = {}
         self._normals: dict[Variable, Normals] = {}
         self.law: Law | None = None
+        self._rebasing: Rebasing | None = None
 
     def adopt(self, density: ex.Density) -> None:
         """Take the density as the law of the observations. The fields that it trades get new normal forms."""
         self.law = Law(self.calculus, density, lambda node: self.value(node, ()))
+        self._rebasing = Rebasing(self.calculus, self.law, self.law.home)
         self._values, self._inverted, self._expanded = {}, {}, {}
 
     def value(self, node: Expr, blocks: Blocks) -> Tensor:
@@ -53,10 +56,17 @@ class Evaluator:
         return ((blocks, self.value(node, blocks)) for blocks in product(*node.shape))
 
     def scalar(self, node: Expr) -> Scalar:
-        return self.coefficients.promote(self.inverses.reduce(self.value(node, ())))
+        return self.coefficients.promote(self.simplify(self.value(node, ())))
 
     def is_zero(self, node: Expr) -> bool:
-        return not any(self.coefficients.normal(self.inverses.reduce(part)) for _, part in self.blocks(node))
+        return not any(self.simplify(part) for _, part in self.blocks(node))
+
+    def simplify(self, tensor: Tensor) -> Tensor:
+        """Apply the relations that are too costly to apply at every step."""
+        tensor = self.coefficients.normal(self.inverses.reduce(tensor))
+        if self._rebasing is None or (rebased := self._rebasing(tensor)) is tensor:
+            return tensor
+        return min(self.coefficients.normal(rebased), tensor, key=len)
 
     def _value(self, node: Expr, blocks: Blocks) -> Tensor:
         match node:
@@ -93,9 +103,7 @@ class Evaluator:
                 return self._determinant(matrix)
             case ex.Power(base, ex.Number(number)) if number.denominator == 1:
                 tensor = self.value(base, ())
-                return self.coefficients.power(
-                    self.inverses.reduce(tensor) if number < 0 else tensor, int(number)
-                )
+                return self.coefficients.power(self.simplify(tensor) if number < 0 else tensor, int(number))
             case ex.Call("log", (ex.Call("exp", (argument,)),)):
                 return self.value(argument, ())
             case ex.Power() | ex.Call() | ex.Pi():
@@ -160,11 +168,7 @@ class Evaluator:
         return None
 
     def entries(self, matrix: Expr) -> Entries:
-        return {
-            (row, column): self.inverses.reduce(entry)
-            for (row, column), entry in self.blocks(matrix)
-            if entry
-        }
+        return {(row, column): self.simplify(entry) for (row, column), entry in self.blocks(matrix) if entry}
 
     def inverse(self, matrix: Expr) -> Entries:
         return self.coefficients.remember(self._inverted, matrix, self._inverse, matrix)

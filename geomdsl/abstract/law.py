@@ -32,7 +32,6 @@ from geomdsl.abstract.tensors import (
     flatten,
     outer,
     scale,
-    total,
 )
 from geomdsl.core import build
 from geomdsl.core.algebra import Unsupported
@@ -96,6 +95,8 @@ class Law:
         # The direction of each function and orders that is a score.
         self._scores: dict[tuple[Function, tuple[int, ...]], Direction] = {}
         self._traded: dict[Function, Tensor] = {}
+        # What each function that stands for a field adds to it.
+        self.offsets: dict[Function, Tensor] = {}
         self.renaming = Renaming(calculus, self._traded)
         # Whether the log kernel has an arbitrary function of the observations as a term.
         self.arbitrary = False
@@ -132,9 +133,8 @@ class Law:
         for index, direction in enumerate(arguments):
             if direction not in field.arguments:
                 new.known[index] = partial(rate, direction)
-        value = difference(
-            total([self._tensors.of(new.jet()), mass]), Renaming(self._calculus, self._traded)(rest)
-        )
+        self.offsets[new] = difference(Renaming(self._calculus, self._traded)(rest), mass)
+        value = difference(self._tensors.of(new.jet()), self.offsets[new])
         self._traded[field] = scale(value, 1 / fmpq(next(iter(term.values()))))
         return new
 

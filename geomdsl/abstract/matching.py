@@ -6,8 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations, product
 from math import factorial, prod
 
+from flint import fmpq
+
 from geomdsl.abstract.labelling import Atom, Port, Vertex, parity
-from geomdsl.abstract.tensors import Graph, Monomial, Tensor, Tensors, flatten, merge, raised, scale
+from geomdsl.abstract.tensors import (
+    Graph,
+    Monomial,
+    Tensor,
+    Tensors,
+    accumulate,
+    flatten,
+    merge,
+    raised,
+    scale,
+)
 from geomdsl.core.algebra import Unsupported
 
 _SYMMETRY_BUDGET = 5040
@@ -17,8 +29,6 @@ class Matcher:
     def __init__(self, tensors: Tensors) -> None:
         self._tensors = tensors
         self._symmetries: dict[Atom, list[tuple[list[int], int]]] = {}
-        # A measure of the work done so far, for the budgets of searches.
-        self.steps = 0
 
     def symmetries(self, atom: Atom) -> list[tuple[list[int], int]]:
         """Each permutation of the atom's slots that leaves it alone, up to the sign that comes with it."""
@@ -43,6 +53,14 @@ class Matcher:
                 ]
             self._symmetries[atom] = found
         return self._symmetries[atom]
+
+    def symmetrised(self, tensor: Tensor, atom: Atom) -> Tensor:
+        """The part of the tensor that has all of the atom's symmetries."""
+        symmetries = self.symmetries(atom)
+        result: Tensor = {}
+        for order, sign in symmetries:
+            accumulate(result, self._tensors.relabel(tensor, order), fmpq(sign, len(symmetries)))
+        return result
 
     def multiples(
         self, relation: Tensor, pattern: Monomial, target: Monomial, nonzero: Callable[[Graph], bool]
@@ -74,7 +92,6 @@ class Matcher:
             labels = tuple(names[leg] for leg in range(rank))
             if (key := (frozenset(used), labels)) not in seen:
                 seen.add(key)
-                self.steps += 10 * len(relation)
                 rest = [vertex for at, vertex in enumerate(vertices) if at not in used]
                 spliced = self._tensors.splice(rest, relation, labels, lowest)
                 yield scale(spliced, 1, merge(quotient, raised(opened, -1)))
@@ -92,8 +109,8 @@ class Matcher:
         atom, own = wanted[len(used)]
         for at, (other, labels) in enumerate(vertices):
             if other is atom and at not in used and all(names[k] in labels for k in own if k in names):
+                self._tensors.budget.spend(len(self.symmetries(atom)) / 3)
                 for order, _ in self.symmetries(atom):
-                    self.steps += 1
                     extended = dict(names)
                     if all(
                         extended.setdefault(k, labels[slot]) == labels[slot]

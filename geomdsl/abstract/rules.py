@@ -11,15 +11,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from flint import fmpq
-
 from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, Transform
 from geomdsl.abstract.coefficients import Value
+from geomdsl.abstract.evaluate import Evaluator
 from geomdsl.abstract.jets import Jet
+from geomdsl.abstract.matching import Matcher
 from geomdsl.abstract.matrices import Reciprocal, Volume
-from geomdsl.abstract.relations import Inverses
 from geomdsl.abstract.span import Equation, cleared
-from geomdsl.abstract.tensors import Factor, Graph, Identity, Tensor, accumulate, merge, outer, scale
+from geomdsl.abstract.tensors import Factor, Graph, Identity, Tensor, merge, outer, scale
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Field
 from geomdsl.scalars import NONZERO
@@ -47,8 +46,9 @@ def _covers(pivot: Factor | Graph, atom: Factor | Graph) -> bool:
 
 
 class Rewriting(Transform):
-    def __init__(self, calculus: Calculus, rules: Sequence[Rule]) -> None:
+    def __init__(self, calculus: Calculus, matcher: Matcher, rules: Sequence[Rule]) -> None:
         super().__init__(calculus)
+        self._matcher = matcher
         self.rules = rules
         self._depth = 0
 
@@ -76,25 +76,28 @@ class Rewriting(Transform):
             if rule.pivot is atom:
                 return self._fire(rule, rule.value)
             if isinstance(atom, Jet) and isinstance(rule.pivot, Jet) and _covers(rule.pivot, atom):
-                return self._fire(rule, atom.function.prolong(rule.value, rule.pivot.orders, atom))
+                value = self._fire(rule, atom.function.prolong(rule.value, rule.pivot.orders, atom))
+                # The derivatives of a value need not commute with those that the pivot already has.
+                return self._matcher.symmetrised(value, atom) if any(rule.pivot.orders) else value
         return atom.rebuilt(self)
 
 
 class Equations:
     """`along` has the directions in which an equation holds with its derivatives."""
 
-    def __init__(self, calculus: Calculus, inverses: Inverses, along: Sequence[Direction]) -> None:
-        self._calculus = calculus
-        self._inverses = inverses
+    def __init__(self, evaluator: Evaluator, along: Sequence[Direction]) -> None:
+        self._calculus = evaluator.calculus
+        self._evaluator = evaluator
+        self._matcher = evaluator.inverses.matcher
         self._along = along
-        self.rewriting = Rewriting(calculus, [])
+        self.rewriting = Rewriting(self._calculus, self._matcher, [])
         self.whole: list[Equation] = []
         self._unsolved: list[tuple[Equation, int]] = []
 
     def reduce(self, tensor: Tensor) -> Tensor:
         if self.rewriting.rules:
             tensor = self.rewriting(tensor)
-        return self._calculus.coefficients.normal(self._inverses.reduce(tensor))
+        return self._evaluator.simplify(tensor)
 
     def reduced(self, equation: Equation) -> Equation:
         with self._calculus.field.record(propagate=False) as ledger:
@@ -128,7 +131,7 @@ class Equations:
                 continue
             old = self.rewriting.rules
             self.rewriting = Rewriting(
-                self._calculus, [*(r for r in old if not _covers(rule.pivot, r.pivot)), rule]
+                self._calculus, self._matcher, [*(r for r in old if not _covers(rule.pivot, r.pivot)), rule]
             )
             queue += [(r.source, depth) for r in old if _covers(rule.pivot, r.pivot)]
             queue += [(equation, depth), *self._unsolved]
@@ -169,7 +172,9 @@ class Equations:
                     continue
                 value = outer(scale(rest, -1), self._calculus.coefficients.power(factor, -1))
             if isinstance(pivot, Factor) and pivot.slots:
-                value = self._symmetrised(value, pivot, graph.vertices[0][1])
+                labels = graph.vertices[0][1]
+                value = self._calculus.tensors.relabel(value, [labels.index(leg) for leg in range(rank)])
+                value = self._matcher.symmetrised(value, pivot)
             return Rule(pivot, value, equation._replace(names=equation.names.union(ledger.assumptions)))
         return None
 
@@ -200,14 +205,3 @@ class Equations:
             isinstance(origin, Field) and bool(origin.bounds)
         )
         return (0 if plain else 1, order, -len(pivot.function.arguments), constrained, -pivot)
-
-    def _symmetrised(self, value: Tensor, atom: Factor, labels: Sequence[int]) -> Tensor:
-        """The value with the atom's own labels, and with all of its symmetries."""
-        symmetries = self._inverses.matcher.symmetries(atom)
-        result: Tensor = {}
-        for order, sign in symmetries:
-            renamed = self._calculus.tensors.relabel(
-                value, [order[labels.index(leg)] for leg in range(len(labels))]
-            )
-            accumulate(result, renamed, fmpq(sign, len(symmetries)))
-        return result

@@ -107,14 +107,13 @@ class Span:
         output = sorted(name for name in both if both.count(name) == 1)
         key = (freeze(equation.tensor), (tuple(names), factor))
         if key not in self._variants:
-            self._inverses.matcher.steps += 10 * len(equation.tensor)
             self._variants[key] = self._tensors.contract([(equation.tensor, names), *extra], output)
         for image in self._tensors.contract([({term: 1}, names), *extra], output):
             if image in self._variants[key]:
                 yield from self._stripped(image, equation._replace(tensor=self._variants[key]))
 
-    def prove(self, target: Tensor, limit: int) -> frozenset[str] | None:
-        """The assumptions by which the target is zero. The matcher's steps may go up to `limit`."""
+    def prove(self, target: Tensor) -> frozenset[str] | None:
+        """The assumptions by which the target is zero."""
         matcher, normal = self._inverses.matcher, self._calculus.coefficients.normal
         rest = Equation(cleared(self._calculus, target), frozenset())
         # Each row is scaled so that its greatest monomial, under which it is filed, has coefficient 1.
@@ -125,11 +124,9 @@ class Span:
         for _ in range(_ROUNDS):
             current, frontier = frontier, []
             for monomial in current:
+                self._tensors.budget.spend(len(self._patterns))
                 for pattern, (relation, names) in self._patterns:
-                    matcher.steps += 1
                     for multiple in matcher.multiples(relation, pattern, monomial, self._inverses.nonzero):
-                        if matcher.steps > limit:
-                            return None
                         if (key := freeze(multiple)) in tried:
                             continue
                         tried.add(key)
@@ -143,14 +140,12 @@ class Span:
                 rest = self._eliminate(rest, rows)
                 if not rest.tensor:
                     return rest.names
-                if matcher.steps > limit:
-                    return None
         return None
 
     def _eliminate(self, equation: Equation, rows: Mapping[Monomial, Equation]) -> Equation:
         tensor, names = dict(equation.tensor), equation.names
         while tensor and (lead := max(tensor)) in rows:
-            self._inverses.matcher.steps += 1 + len(tensor) // 8
+            self._tensors.budget.spend((len(tensor) + len(rows[lead].tensor)) / 20)
             accumulate(tensor, rows[lead].tensor, -tensor[lead])
             names |= rows[lead].names
         return Equation(tensor, names)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from geomdsl.abstract.budget import Budget
 from geomdsl.abstract.labelling import Atom, Port, Vertex, certify
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Block, Variable
@@ -188,6 +189,7 @@ class Tensors:
     """The tables of atoms and graphs, and the products that need them."""
 
     def __init__(self) -> None:
+        self.budget = Budget()
         self._serials = count(1)
         self._atoms: dict[tuple[type, Hashable], Any] = {}
         self._graphs: dict[Hashable, tuple[Graph, int]] = {}
@@ -279,6 +281,7 @@ class Tensors:
         return None
 
     def _graph(self, vertices: Sequence[Vertex]) -> tuple[Graph, int]:
+        self.budget.spend(len(vertices))
         first = vertices[0][0]
         certificate, sign = certify(vertices) if first.slots else (first, 1)
         known = self._graphs.get(certificate)
