@@ -45,5 +45,7 @@ def test_script(source):
         undecided = result.status in ("unknown", "numerical") and "geomdsl" not in (result.reason or "")
         return result.passes() or (undecided and "# hard" in lines[result.line])
 
-    assert report.results or report.errors or not re.search(r"^\s*(theorem|refute)", source.text, re.MULTILINE)
+    assert (
+        report.results or report.errors or not re.search(r"^\s*(theorem|refute)", source.text, re.MULTILINE)
+    )
     assert [f"{r.line} {r.name}: {r.status} {r.reason}" for r in report.results if not holds(r)] == []

@@ -94,12 +94,12 @@ class Engines:
             trial = Trial(reason="the search ran out of time or memory")
         if trial.witness or trial.points >= points == 1 or not is_concrete(context):
             return trial
-        # Closed forms reach what quadrature cannot, but they never overrule it.
+        # Closed forms reach what the search cannot, but they never overrule one that was general.
         try:
             closed = self.concretely(context, lambda algebra: algebra.counterexample(relation))
         except Unsupported:
             return trial
-        if closed.witness and (not trial.points or _agree(closed.witness, trial.digits)):
+        if closed.witness and (not trial.points or trial.reason or _agree(closed.witness, trial.digits)):
             return closed
         return trial
 
@@ -110,4 +110,4 @@ def _agree(witness: Witness, digits: int) -> bool:
         left, right = Decimal(witness.left), Decimal(witness.right)
     except InvalidOperation:
         return False
-    return abs(left - right) <= Decimal(10) ** -digits * max(abs(left), abs(right), 1)
+    return abs(left - right) <= Decimal(10) ** -digits * max(abs(left), abs(right), Decimal(1))

@@ -251,9 +251,7 @@ def _of_support(scope: Scope, law: Law, span: Span) -> Iterator[Condition]:
         wanted = density.end_value(node, side, law.place)
         if wanted is not end:
             name = _filled(f"{{{node.span.text}}}", law.place) if entry and entry.pick else node.span.text
-            error = ScriptError(
-                f"in {family} the {word} end of the support is {name}, but here it is not", span, hints
-            )
+            error = ScriptError(f"{family} needs the {word} end of the support to be {name}", span, hints)
             if wanted is None or end is None:
                 raise error
             yield Holds(f"{word} end", Relation(end, "=", wanted), error)

@@ -82,18 +82,18 @@ def _words(script: tree.Script) -> Iterator[Span]:
 
 
 def _unknown(word: Span, place: Place, chart: Chart | None) -> ScriptError:
-    key = canonical(word.text)
-    entry = place.find(key)
+    odd = {c for c in unadorned(word.text) if c.isalpha() and _meaning(canonical(c), place, chart) is None}
+    name = odd.pop() if len(odd) == 1 and not place.find(canonical(word.text)) else word.text
+    entry = place.find(canonical(name))
     if entry and entry.kind == "chart coordinate" and entry.chart:
-        name = entry.chart().name
+        owner = entry.chart().name
         return ScriptError(
-            f"`{word.text}` belongs to the chart {name}", word, [f"write `[{name}]` before the index"]
+            f"`{name}` belongs to the chart {owner}", word, [f"write `[{owner}]` before the index"]
         )
     if entry and entry.kind == "coordinate" and chart and isinstance(entry.pick, Block):
-        names = ", ".join(chart.names)
-        return ScriptError(f"`{word.text}` is not a coordinate of {chart.name}", word, [f"it has {names}"])
-    odd = [c for c in unadorned(word.text) if c.isalpha() and _meaning(canonical(c), place, chart) is None]
-    name = odd[0] if len(odd) == 1 and not entry else word.text
+        return ScriptError(
+            f"`{name}` is not a coordinate of {chart.name}", word, [f"it has {', '.join(chart.names)}"]
+        )
     letters = " ".join(place.level.letters)
     hints = [f"the letters are {letters}"] * bool(letters) + [f"declare it with `indices {name} over …`"]
     return ScriptError(f"`{name}` is neither an index letter nor a single coordinate", word, hints)
@@ -106,7 +106,9 @@ def read(
     readings: list[tuple[Written, ...]] = [()]
     used = 0
     for script in scripts:
-        if script.mark in ("**", "!") or (script.mark == "^" and rank in map(len, readings)):
+        if script.mark in ("**", "!") or (
+            script.mark == "^" and any(len(reading) == rank for reading in readings)
+        ):
             break
         used += 1
         for word in _words(script) if script.mark != "{}" else ():

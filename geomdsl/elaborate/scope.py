@@ -111,9 +111,7 @@ class Scope:
             self.ranges.append((head, value.expr, Place(level, listing.position)))
             # The letter that a block is written with is its index, unless `indices` says otherwise.
             if letter is not None and letter not in level.letters:
-                level.letters[letter] = range_
-                if listing is self.listings[-1]:
-                    level.own_letters[letter] = range_
+                level.letters[letter] = level.own_letters[letter] = range_
 
     def _declare_names(self, level: Level) -> None:
         letters: dict[str, Span] = {}

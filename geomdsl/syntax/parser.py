@@ -68,8 +68,8 @@ class _Builder:
 
     def span(self, first: Any, last: Any = None) -> Span:
         last = first if last is None else last
-        start = self.offset + first.start_pos if isinstance(first, Token) else first.span.start
-        end = self.offset + last.end_pos if isinstance(last, Token) else last.span.end
+        start = self.offset + (first.start_pos or 0) if isinstance(first, Token) else first.span.start
+        end = self.offset + (last.end_pos or 0) if isinstance(last, Token) else last.span.end
         return Span(self.source, start, end)
 
     def text(self, token: Token | None) -> str | None:
