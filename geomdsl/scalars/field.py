@@ -152,7 +152,7 @@ class Scalars:
     # Arithmetic and functions
 
     def number(self, value: Rational) -> Scalar:
-        constant = fmpq(value.numerator, value.denominator) if type(value) is Fraction else fmpq(value)
+        constant = fmpq(value) if isinstance(value, (int, fmpq)) else fmpq(value.numerator, value.denominator)
         return Scalar(self, constant, None, NO_FACTORS, 0)
 
     def dot(self, products: Iterable[Iterable[Scalar]]) -> Scalar:

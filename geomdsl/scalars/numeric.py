@@ -60,6 +60,7 @@ class Enclosure:
     def __init__(self, point: Point) -> None:
         self._point = point
         self._values: dict[Generator, arb] = {}
+        self._powers: dict[tuple[int, int], arb] = {}
 
     def _generator(self, generator: Generator) -> arb:
         if generator not in self._values:
@@ -86,16 +87,13 @@ class Enclosure:
     def __call__(self, value: Scalar) -> arb:
         if value.constant is not None:
             return arb(value.constant)
-        if generator := value.generator:
-            return self._generator(generator)
-        values = {generator.index: self._generator(generator) for generator in value.generators}
-        powers: dict[tuple[int, int], arb] = {}
+        powers, generators = self._powers, value.field.generators
         total = arb(0)
-        for coefficient, monomial in value.field.ring.monomials(value.poly):
+        for coefficient, monomial in value.monomials:
             term = arb(coefficient)
             for pair in monomial:
                 if pair not in powers:
-                    powers[pair] = _power(values[pair[0]], pair[1])
+                    powers[pair] = _power(self._generator(generators[pair[0]]), pair[1])
                 term *= powers[pair]
             total += term
         for factor, exponent in value.below.items():

@@ -16,6 +16,8 @@ from geomdsl.core.algebra import Unsupported
 
 # An fmpq_mpoly. It belongs to the context of the moment, and is stale once a generator is added.
 Poly = Any
+# A coefficient, and pairs of a generator's index and its exponent.
+Monomial = tuple[fmpq, list[tuple[int, int]]]
 
 MAX_DEGREE = 10_000
 MAX_TERMS = 1_000_000
@@ -115,8 +117,7 @@ class Ring:
             exponent += 1
         return found
 
-    def monomials(self, poly: Poly) -> Iterator[tuple[fmpq, list[tuple[int, int]]]]:
-        """Each term, as its coefficient and its pairs of generator and exponent."""
+    def monomials(self, poly: Poly) -> Iterator[Monomial]:
         top = self.capacity - 1
         for exponents, coefficient in zip(poly.monoms(), poly.coeffs(), strict=True):
             yield coefficient, [(top - k, int(e)) for k, e in enumerate(exponents) if e]

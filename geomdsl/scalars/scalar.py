@@ -16,7 +16,7 @@ from flint.utils.flint_exceptions import DomainError
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars.conditions import NONZERO
-from geomdsl.scalars.ring import MAX_BITS, MAX_DEGREE, Poly, bits_of, check_power, multiply
+from geomdsl.scalars.ring import MAX_BITS, MAX_DEGREE, Monomial, Poly, bits_of, check_power, multiply
 
 if TYPE_CHECKING:
     from geomdsl.scalars.field import Scalars
@@ -62,6 +62,7 @@ class Scalar:
         "_generators",
         "_hash",
         "_leaves",
+        "_monomials",
         "_poly",
         "_support",
         "below",
@@ -80,6 +81,7 @@ class Scalar:
         self._hash: int | None = None
         self._support: int | None = None
         self._generators: tuple[Generator, ...] | None = None
+        self._monomials: list[Monomial] | None = None
         self._leaves: frozenset[Scalar] | None = None
 
     @property
@@ -119,6 +121,13 @@ class Scalar:
     def generator(self) -> Generator | None:
         generators = self.generators
         return generators[0] if len(generators) == 1 and generators[0].value == self else None
+
+    @property
+    def monomials(self) -> list[Monomial]:
+        """The terms of the numerator."""
+        if self._monomials is None:
+            self._monomials = list(self.field.ring.monomials(self.poly))
+        return self._monomials
 
     @property
     def leaves(self) -> frozenset[Scalar]:
@@ -170,7 +179,7 @@ class Scalar:
     def __repr__(self) -> str:
         terms = (
             "*".join([str(c), *(f"{self.field.generators[k]!r}^{e}" for k, e in powers)])
-            for c, powers in self.field.ring.monomials(self.poly)
+            for c, powers in self.monomials
         )
         return "".join([f"({' + '.join(terms) or 0})", *(f"/{f.value!r}^{e}" for f, e in self.below.items())])
 

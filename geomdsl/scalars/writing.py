@@ -121,7 +121,7 @@ class Writer:
 
     def _expanded(self, value: Scalar) -> Expr:
         """The terms, those of high degree and in early symbols first."""
-        monomials = list(value.field.ring.monomials(value.poly))
+        monomials = value.monomials
         if value.below or any(g.kind in ("exp", "root", "sign", "sin", "Gamma") for g in value.generators):
             written = [self._factored(term) for term in terms(value)]
         else:
@@ -162,7 +162,7 @@ class Writer:
             return 1
         if base.size <= 6 and (side := self._side(base, 15)):
             return side
-        monomials = list(base.field.ring.monomials(base.poly))
+        monomials = base.monomials
         balance = sum(1 if coefficient > 0 else -1 for coefficient, _ in monomials)
         if not balance and any(g.kind in ("normal_cdf", "exp") for g in base.generators):
             return 1 if monomials[-1][0] > 0 else -1
