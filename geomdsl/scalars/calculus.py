@@ -10,7 +10,7 @@ from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Call, Expr, Variable
 from geomdsl.core.functions import partial
 from geomdsl.scalars import exponential
-from geomdsl.scalars.conditions import ANY, NONNEGATIVE, NONPOSITIVE, Ledger
+from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, Ledger
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.ring import bits_of
 from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, polynomial
@@ -43,7 +43,11 @@ def _slope(generator: Generator, k: int) -> Scalar:
         case "sign":
             return field.zero
         case "parity":
-            raise Unsupported("a power of a negative number has no derivative by its exponent")
+            if k:  # A power of a negative number has no derivative by its exponent.
+                field.require(
+                    generator.arguments[0], NONNEGATIVE, "the base of a power whose exponent varies"
+                )
+            return field.zero
     values: dict[Expr, Scalar] = dict(zip(_PLACEHOLDERS, generator.arguments, strict=False))
     with field.record(conditions=False):
         return field.evaluate(partial(Call(generator.kind, tuple(values)), k), values.__getitem__)
@@ -196,7 +200,7 @@ def _rebuilt(generator: Generator, arguments: tuple[Scalar, ...]) -> Scalar:
             field.require(result, ANY)
             return result
         case "parity":
-            return field.power(-field.one, first)
+            return exponential.parity(*arguments)
     return field.call(generator.kind, *arguments)
 
 
@@ -207,8 +211,10 @@ def _check_domain(value: Scalar, values: Mapping[Scalar, Scalar], substitution: 
         if leaf.generators[0].integer and not is_integer(image):
             error = Unsupported if image.rational is None else Undefined
             raise error(f"the value given to {leaf.generators[0]!r} must be an integer")
-    for generator in field.generators:
-        if generator.limits and (not generator.is_dummy or generator.value in moved | value.leaves):
+    for generator in [generator for generator in field.generators if generator.limits]:
+        # A function keeps its own range at every point, and a dummy matters only where it occurs.
+        everywhere = generator.kind == "symbol" and not generator.is_dummy
+        if everywhere or generator.value in moved or (generator.is_dummy and generator.value in value.leaves):
             for gap, signs in generator.declared:
                 if depends(gap, moved):
                     what = f"a value is outside the range of {generator!r}: its distance inside"
@@ -239,26 +245,27 @@ def substitute(value: Scalar, values: Mapping[Scalar, Scalar], closed: bool) -> 
 
 
 def sign_generators(value: Scalar) -> list[Generator]:
-    return [generator for generator in under(value) if generator.kind == "sign"]
+    """Those that depend on the sign of their first argument."""
+    return [g for g in under(value) if g.kind in ("sign", "parity") and g.arguments[0].constant is None]
 
 
-def _with_signs(value: Scalar, signs: dict[Generator, int]) -> Scalar:
-    """A root's relation can bring a sign back, so the replacement is repeated."""
-    field = value.field
-    with field.record(conditions=False):
-        for _ in range(_MOST_ROUNDS):
-            if signs.keys().isdisjoint(under(value)):
-                break
-            value = Substitution(lambda g: field.number(signs[g]) if g in signs else None)(value)
-    return value
+def _settled(generator: Generator, knowledge: Knowledge) -> Scalar | None:
+    field = generator.value.field
+    signs, names = knowledge.ask(generator.arguments[0])
+    if not (signs <= NONNEGATIVE or signs <= (NONPOSITIVE if generator.kind == "sign" else NEGATIVE)):
+        return None
+    field.use(*names)
+    if signs <= NONNEGATIVE:
+        return field.one
+    return -field.one if generator.kind == "sign" else exponential.parity(-field.one, generator.arguments[1])
 
 
 def resolve(value: Scalar, knowledge: Knowledge) -> Scalar:
     """The value with each sign replaced that is the same wherever its argument is not zero."""
-    known = {}
-    for generator in sign_generators(value):
-        signs, names = knowledge.ask(generator.arguments[0])
-        if signs <= NONNEGATIVE or signs <= NONPOSITIVE:
-            known[generator] = 1 if signs <= NONNEGATIVE else -1
-            value.field.use(*names)
-    return _with_signs(value, known)
+    with value.field.record(conditions=False):
+        for _ in range(_MOST_ROUNDS):  # A root's relation can bring a sign back.
+            known = {g: image for g in sign_generators(value) if (image := _settled(g, knowledge))}
+            if not known:
+                break
+            value = Substitution(known.get)(value)
+    return value

@@ -62,8 +62,8 @@ def _monomial_turn(monomial: Scalar, coefficient: Fraction) -> Turn:
         for count, prime, level in parts:
             turn = added(turn, multiple(_part_of_pi(monomial, prime**level), count))
         return turn
-    if monomial.support & field.pi.support and is_integer(count_ := monomial / field.pi * coefficient):
-        return parity(count_), field.zero
+    if monomial.support & field.pi.support and is_integer(turns := monomial / field.pi * coefficient):
+        return parity(-field.one, turns), field.zero
     if abs(coefficient.numerator) > LARGEST_MULTIPLE:
         return multiple(generators_at(monomial * abs(coefficient)), 1 if coefficient > 0 else -1)
     if generator and generator.kind in ("asin", "atan") and coefficient.denominator == 1:
@@ -91,7 +91,7 @@ def _candidates(name: str, value: Scalar) -> Iterator[Scalar]:
     if not value.leaves:
         ball = field.ball(value, {})
         guess = float(getattr(ball, name)() * _KNOWN_PARTS / ball.pi())
-        if abs(value_ := guess % 1) < 1e-9 or value_ > 1 - 1e-9:
+        if abs(guess) <= _KNOWN_PARTS and abs(guess - round(guess)) < 1e-9:
             yield field.pi * Fraction(round(guess), _KNOWN_PARTS)
     for angle in dict.fromkeys(g.arguments[0] for g in value.generators if g.kind in ("cos", "sin")):
         for turned in (angle, 2 * angle):

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars import relations
-from geomdsl.scalars.calculus import compose, resolve, sign_generators
+from geomdsl.scalars.calculus import Substitution, compose, resolve, sign_generators
 from geomdsl.scalars.conditions import NEGATIVE, NONZERO, POSITIVE, Condition
-from geomdsl.scalars.generator import under
+from geomdsl.scalars.exponential import parity
+from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.scalar import Scalar, polynomial
+from geomdsl.scalars.structure import factor
 
 _MOST_SIGNS = 8
 
@@ -25,18 +27,31 @@ def _cases(
     """The value in each possible case of its signs, with the factors that are zero in that case."""
     field = value.field
     value = resolve(value, knowledge)
-    generators = sign_generators(value)
-    if not generators:
+    bases = (base for g in sign_generators(value) for base, _ in factor(g.arguments[0])[1])
+    base = next((base for base in bases if len(knowledge.ask(base)[0]) > 1), None)
+    if base is None:
         yield value, knowledge, zeros
         return
     if depth == _MOST_SIGNS:
         raise Unsupported(f"more than {_MOST_SIGNS} unknown signs")
-    (base,) = generators[0].arguments
-    knowledge.ask(base)
     for sign, case in list(knowledge.split(base)):
         if not _excluded(case, conditions, base):
-            yield from _cases(value, case, conditions, zeros if sign else (*zeros, base), depth + 1)
+            part = value if sign else _as_if_positive(value, base)
+            yield from _cases(part, case, conditions, zeros if sign else (*zeros, base), depth + 1)
     field.use(*knowledge.used)
+
+
+def _as_if_positive(value: Scalar, zero: Scalar) -> Scalar:
+    """A power of zero does not depend on the sign that its base is taken to have."""
+
+    def replace(generator: Generator) -> Scalar | None:
+        if generator.kind != "parity":
+            return None
+        base, exponent = generator.arguments
+        return parity(base * zero.raised(-dict(factor(base)[1]).get(zero, 0)), exponent)
+
+    with value.field.record(conditions=False):
+        return Substitution(replace)(value)
 
 
 def _excluded(case: Knowledge, conditions: Sequence[Condition], base: Scalar) -> bool:
@@ -62,7 +77,7 @@ def _vanishes_with(value: Scalar, zeros: Sequence[Scalar]) -> bool:
             poly %= zero.poly
         return polynomial(field, poly)
 
-    return not remainder(value.numerator) and all(remainder(factor.value) for factor in value.below)
+    return not remainder(value.numerator) and all(remainder(below.value) for below in value.below)
 
 
 def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
@@ -77,8 +92,9 @@ def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
     with field.record(propagate=False) as ledger:
         try:
             for part, case, zeros in _cases(value, knowledge, conditions):
-                case.used.clear()
                 zeros += tuple(b for b in _kinks(value) if b not in zeros and _is_zero(b, case))
+                if not zeros:
+                    part = relations.with_parities(part, [c.value for c in conditions], case)
                 if part and not _vanishes_with(part, zeros) and not relations.vanishes(part, case):
                     return False
         except (Undefined, Unsupported):
@@ -103,7 +119,7 @@ def _is_smooth(value: Scalar, varies: Callable[[Scalar], bool]) -> bool:
     field = value.field
     generators = [g for g in under(value) if any(map(varies, g.leaves))]
     parts = [value, *(argument for generator in generators for argument in generator.arguments)]
-    nonzero = [factor.value for part in parts for factor in part.below]
+    nonzero = [below.value for part in parts for below in part.below]
     for generator in generators:
         if generator.kind in ("sign", "parity") or generator.singular:
             return False

@@ -7,9 +7,10 @@ wherever the whole is defined, whatever the signs of the parts.
 from __future__ import annotations
 
 from fractions import Fraction
+from math import floor
 
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
+from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
 from geomdsl.scalars.ring import MAX_DEGREE
 from geomdsl.scalars.scalar import Scalar
 from geomdsl.scalars.structure import factor_with_sines, is_integer, primes, summands
@@ -17,6 +18,7 @@ from geomdsl.scalars.structure import factor_with_sines, is_integer, primes, sum
 # exp(q t) is a power of an earlier exp(q0 t) if q/q0 is within these; otherwise it is a new generator.
 _LARGEST_MULTIPLE = 1000
 _FINEST_ROOT = 64
+_BASE = "the base of a root or of a fractional power"
 
 
 def _factor_sign(base: Scalar) -> Scalar:
@@ -136,42 +138,52 @@ def exp(value: Scalar) -> Scalar:
     return value.field.product(_monomial_exp(*term) for term in summands(value).items())
 
 
-def parity(exponent: Scalar) -> Scalar:
-    """(−1)^exponent. It has a value only where the exponent is an integer."""
-    field = exponent.field
-    parts = [exponent]
+def _sign_carrier(value: Scalar) -> Scalar:
+    """A simpler scalar with the same sign at every point."""
+    field = value.field
+    content, factors = factor_with_sines(value)
+    result = field.one if content > 0 else -field.one
+    for base, exponent in factors:
+        signs = field.signs(base, enough=(POSITIVE, NEGATIVE))
+        result *= (field.number(*signs) if signs in (POSITIVE, NEGATIVE) else base).raised(exponent % 2 or 2)
+    return result
+
+
+def parity(base: Scalar, exponent: Scalar) -> Scalar:
+    """base^exponent / |base|^exponent. Where the base is negative, the exponent must be an integer."""
+    field = base.field
+    if field.signs(base, enough=(NONNEGATIVE,)) <= NONNEGATIVE:
+        return field.one
+    exponent = -exponent if exponent.leads_negative else exponent
+    whole = floor(summands(exponent).get(field.one, 0))
+    parts = [exponent - whole]
     if is_integer(exponent):
-        parts = [monomial for monomial, count in summands(exponent).items() if count % 2]
-    return field.product(
-        -field.one
-        if part == field.one
-        else field.function("parity", (-part if part.leads_negative else part,), order=2, power=field.one)
-        for part in parts
-    )
+        parts = [monomial for monomial, count in summands(exponent - whole).items() if count % 2]
+    elif not exponent.leaves and not field.ball(exponent, {}).contains_integer():
+        field.require(base, NONNEGATIVE, _BASE)
+        return field.one
+    carrier = _sign_carrier(base)
+    result = field.product(field.function("parity", (carrier, p), order=2, power=field.one) for p in parts)
+    if not is_integer(exponent):
+        field.require(result, ANY)
+    return result * sign(base) if whole % 2 else result
 
 
 def power(base: Scalar, exponent: Scalar) -> Scalar:
-    field, rational = base.field, exponent.rational
-    if rational is not None and rational.denominator == 1:
-        return base ** int(rational)
-    counts = bool(exponent.leaves) and all(leaf.generators[0].integer for leaf in exponent.leaves)
+    """The power with an exponent that is not a known integer, though it may be one at some points."""
+    field = base.field
     if not base:
-        if counts and 0 in field.signs(exponent):
+        if is_integer(exponent) and 0 in field.signs(exponent):
             raise Unsupported("a power of zero has an exponent that may be zero")
         field.require(exponent, POSITIVE, "the exponent of zero")
         return base
-    if counts:  # A negative base is allowed wherever the exponent is an integer.
-        turn = sign(base)
-        result = exp(exponent * absolute_log(base))
-        if turn != field.one:
-            result *= (1 + turn + (1 - turn) * parity(exponent)) / 2
-        field.require(result, ANY)
-        return result
     negative = field.possible_signs(exponent) <= NEGATIVE
-    field.require(base, POSITIVE if negative else NONNEGATIVE, "the base of a root or of a real power")
-    if rational is not None:
-        return absolute_power(base, rational)
-    result = exp(exponent * absolute_log(base))
+    if exponent.rational is not None:
+        field.require(base, POSITIVE if negative else NONNEGATIVE, _BASE)
+        return absolute_power(base, exponent.rational)
+    if negative:
+        field.require(base, NONZERO)
+    size = exp(exponent * absolute_log(base))
     if 0 in field.possible_signs(base):
-        field.require(result, ANY)
-    return result
+        field.require(size, ANY)
+    return size * parity(base, exponent)

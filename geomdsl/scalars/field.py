@@ -75,9 +75,9 @@ class Scalars:
         self.generators: list[Generator] = []
         self.knowledge = Knowledge()
         self.assumed: list[tuple[Condition, str | None]] = []
-        # For each monomial t, the q of the generators exp(q t); for each u, the k of the generator Γ(u + k).
+        # For each monomial t, the q of the generators exp(q t); for each u, the k of the generators Γ(u + k).
         self.exponential_units: dict[Scalar, list[Fraction]] = {}
-        self.gamma_offsets: dict[Scalar, int] = {}
+        self.gamma_offsets: dict[Scalar, list[int]] = {}
         self._ledgers = [Ledger()]
         self._known: dict[Hashable, Generator] = {}
         self._factors: dict[Scalar, Factor] = {}

@@ -54,8 +54,9 @@ class Generator:
 
     An algebraic one has the relation `value`^`order` = `power`. A `root` is
     |argument|^(1/`degree`), a `log` is of |argument|, a `sign` is 1 where its argument is zero,
-    and a `parity` is (−1)^argument. A `singular` one may have a pole where a scalar that contains
-    it has none, as Γ(k) has in Γ(k + 1) = k Γ(k). `limits` is the declared range of a leaf.
+    and the `parity` of b and n is (−1)^n where b < 0 and otherwise 1.
+    A `singular` one may have a pole where a scalar that contains it has none, as Γ(k) has in
+    Γ(k + 1) = k Γ(k). `limits` is the declared range of a leaf.
     """
 
     value: Scalar

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from itertools import combinations
 
-from geomdsl.core.expr import Call, Contract, Expr, Number, Power, Sum
+from geomdsl.core.expr import Call, Contract, Expr, Number, Power, Sum, Variable
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.scalar import Scalar
 
@@ -53,7 +53,8 @@ def is_lgamma(log: Generator) -> bool:
 def place(base: Scalar) -> tuple[int, ...]:
     """Numbers and π, then symbols, then sums of them, then functions."""
     kinds = [0 if not g.leaves else 1 if is_plain(g) else 3 for g in base.generators]
-    return max(kinds, default=-1) + (base.size > 1), base.size, base.support ^ _swapped(base)
+    constant = all(isinstance(g.key, Variable) and g.key.kind == "constant" for g in base.generators)
+    return max(kinds, default=-1) + (base.size > 1), base.size - constant, base.support ^ _swapped(base)
 
 
 def _swapped(base: Scalar) -> int:

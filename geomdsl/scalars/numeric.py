@@ -21,8 +21,8 @@ def _sign(x: arb) -> arb:
     return arb(1) if x >= 0 else arb(-1) if x < 0 else arb(0, 1)
 
 
-def _parity(x: arb) -> arb:
-    return x.cos_pi() if x.is_integer() else arb.nan()
+def _parity(base: arb, n: arb) -> arb:
+    return arb(1) if base >= 0 else n.cos_pi() if base < 0 and n.is_integer() else arb.nan()
 
 
 def _root(x: arb, degree: int) -> arb:

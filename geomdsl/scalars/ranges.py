@@ -96,16 +96,15 @@ def comparisons(generator: Generator, signs: SignsOf) -> list[tuple[Scalar, Sign
     field = generator.value.field
     if generator.is_leaf:
         return [(field.zero, generator.hooks.signs)] if generator.hooks else []
+    known: list[Comparison] = []
     if not generator.leaves:
         value = ball(generator.value, {}, 40)
-        if not value.is_finite() or not 2.0**-200 < abs(value) < 2.0**200:
-            return [(field.zero, POSITIVE)] if value > 0 else []
-        middle = exact(value)
-        margin = abs(middle) / 2**20
-        if not value.rad() < abs(value) / 2**30:
-            return []
-        return [(field.number(middle - margin), POSITIVE), (field.number(middle + margin), NEGATIVE)]
-    return [(field.zero + other, found) for other, found in _comparisons(generator, signs) if found != ANY]
+        if 2.0**-200 < abs(value) < 2.0**200 and value.rel_accuracy_bits() > 30:
+            middle = exact(value)
+            known = [(middle - abs(middle) / 2**20, POSITIVE), (middle + abs(middle) / 2**20, NEGATIVE)]
+    if not known or generator.kind == "normal_cdf":
+        known += _comparisons(generator, signs)
+    return [(field.zero + other, found) for other, found in known if found != ANY]
 
 
 def as_limit(value: Scalar, signs: Signs, names: frozenset[str]) -> Limit | None:

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import permutations
+from itertools import combinations, permutations
 from math import gcd, lcm
 
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz_mat, nmod_mat
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars import circular
 from geomdsl.scalars.calculus import Substitution, compose, resolve
 from geomdsl.scalars.conditions import POSITIVE, ZERO, Signs
+from geomdsl.scalars.exponential import absolute_log
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.scalar import Scalar
@@ -23,22 +24,26 @@ from geomdsl.scalars.structure import collect, factor, summands, to_fraction
 
 Images = dict[Generator, Scalar]
 
-_ROUNDS = 4
+_ROUNDS = 6
 _LARGEST = 2000
 _MOST_ARGUMENTS = 24
+
+
+def _coordinates(arguments: list[Scalar]) -> list[list[fmpq]]:
+    """A matrix whose columns have the linear relations that the arguments have."""
+    field = arguments[0].field
+    exponents = {f: max(a.below.get(f, 0) for a in arguments) for a in arguments for f in a.below}
+    common = field.product(f.value.raised(exponent) for f, exponent in exponents.items())
+    columns = [summands(argument * common) for argument in arguments]
+    monomials = dict.fromkeys(monomial for column in columns for monomial in column)
+    return [[field.number(column.get(m, 0)).constant for column in columns] for m in monomials]
 
 
 def _lattice(arguments: list[Scalar]) -> tuple[list[Scalar], list[list[int]]] | None:
     """Fewer scalars of which the arguments are integer combinations, with the coefficients."""
     if not 1 < len(arguments) <= _MOST_ARGUMENTS:
         return None
-    field = arguments[0].field
-    exponents = {f: max(a.below.get(f, 0) for a in arguments) for a in arguments for f in a.below}
-    common = field.product(f.value.raised(exponent) for f, exponent in exponents.items())
-    columns = [summands(argument * common) for argument in arguments]
-    monomials = dict.fromkeys(monomial for column in columns for monomial in column)
-    entries = [[field.number(column.get(m, 0)).constant for column in columns] for m in monomials]
-    echelon, rank = fmpq_mat(entries).rref()
+    echelon, rank = fmpq_mat(_coordinates(arguments)).rref()
     if rank == len(arguments):
         return None
     basis, rows = [], []
@@ -117,6 +122,57 @@ def _gammas(generators: list[Generator]) -> Images:
     return {}
 
 
+def _conjugate_logs(generators: list[Generator]) -> Images:
+    """log|a − b r| = log|a² − b² r²| − log|a + b r|"""
+    logs = [
+        g for g in generators if g.kind == "log" and any(r.kind == "root" for r in g.arguments[0].generators)
+    ]
+    for first, second in combinations(logs[:_MOST_ARGUMENTS], 2):
+        product = first.arguments[0] * second.arguments[0]
+        if product and not any(g.kind == "root" for g in product.generators):
+            return {second: absolute_log(product) - first.value}
+    return {}
+
+
+def _wronskians(generators: list[Generator]) -> Images:
+    """J_(ν+1) Y_ν − J_ν Y_(ν+1) = 2/(π x) and I_(ν+1) K_ν + I_ν K_(ν+1) = 1/x (DLMF 10.5.2, 10.28.2)."""
+    values = {(g.kind, *g.arguments): g.value for g in generators}
+    for generator in generators:
+        if first := {"bessely": "besselj", "besselk": "besseli"}.get(generator.kind):
+            order, x = generator.arguments
+            keys = (first, order, x), (first, order - 1, x), (generator.kind, order - 1, x)
+            if all(key in values for key in keys):
+                high, low, other = (values[key] for key in keys)
+                top = high * other - 2 / (x.field.pi * x) if first == "besselj" else 1 / x - high * other
+                return {generator: top / low}
+    return {}
+
+
+_FINDERS = (_gammas, _conjugate_logs, _exponentials, _angles, _wronskians)
+
+
+def with_parities(value: Scalar, defined: list[Scalar], knowledge: Knowledge) -> Scalar:
+    """Where each (−1)^e has a value, each e is an integer, so Σ n e = m gives Π ((−1)^e)^n = (−1)^m."""
+    field = value.field
+    if not any(generator.kind == "parity" for generator in under(value)):
+        return value
+    found = under(value, *(resolve(other, knowledge) for other in defined))
+    chosen = [g for g in found if g.kind == "parity" and g.arguments[0].constant is not None]
+    matrix, _ = fmpq_mat(_coordinates([*(g.arguments[1] for g in chosen), field.one])).numer_denom()
+    size, width = matrix.ncols(), matrix.nrows()
+    rows = [[*row, *(int(j == k) for j in range(size))] for k, row in enumerate(matrix.transpose().tolist())]
+    kernel = [row[width:] for row in fmpz_mat(rows).hnf().tolist() if not any(row[:width])]
+    units, images = [*(g.value for g in chosen), -field.one], {}
+    for row in nmod_mat(kernel, 2).rref()[0].tolist() if kernel else ():
+        odd = [k for k, entry in enumerate(row) if entry != 0]
+        if odd == [len(chosen)]:
+            return field.zero  # 1 = −1, so there is no such point.
+        if odd:
+            images[chosen[odd[0]]] = field.product(units[k] for k in odd[1:])
+    with field.record(conditions=False):
+        return Substitution(images.get)(value)
+
+
 def simplified(value: Scalar) -> Scalar:
     """The value over fewer independent generators. It may have further removable singularities."""
     field = value.field
@@ -124,7 +180,7 @@ def simplified(value: Scalar) -> Scalar:
         try:
             for _ in range(_ROUNDS):
                 generators = under(value) if value.size <= _LARGEST else []
-                images = _gammas(generators) or _exponentials(generators) or _angles(generators)
+                images = next(filter(None, (find(generators) for find in _FINDERS)), None)
                 if not images:
                     break
                 value = Substitution(images.get)(value)

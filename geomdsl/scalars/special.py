@@ -18,7 +18,7 @@ from geomdsl.scalars.structure import summands
 _HALF = Fraction(1, 2)
 # A longer shift makes a generator of its own.
 MAX_SHIFT = 64
-_MAX_NUMERIC_SHIFT = 2000
+_MAX_NUMERIC_SHIFT = 5000
 _MAX_ORDER = 200
 
 
@@ -31,23 +31,28 @@ def _whole(value: Scalar) -> int | None:
     return int(rational) if rational is not None and rational.denominator == 1 else None
 
 
+def _constant_term(value: Scalar) -> int:
+    return floor(summands(value).get(value.field.one, 0))
+
+
 def _split(value: Scalar) -> tuple[Scalar, int]:
-    """base + shift, where the constant term of the base is in [0, 1)."""
-    shift = floor(summands(value).get(value.field.one, 0))
-    limit = MAX_SHIFT if value.rational is None else _MAX_NUMERIC_SHIFT
-    return (value - shift, shift) if abs(shift) <= limit else (value, 0)
+    """base + shift, where the constant term of the base is in [0, 1) unless it is far from there."""
+    shift = _constant_term(value)
+    return (value - shift, shift) if abs(shift) <= MAX_SHIFT else (value, 0)
 
 
 def _split_off_poles(value: Scalar, name: str) -> tuple[Scalar, int]:
-    """base + shift, with one base for all shifts of an argument, and a positive one if possible."""
-    field = value.field
+    """base + shift, with one base for all near shifts of an argument, and a positive one if possible."""
     if (whole := _whole(value)) is not None and whole <= 0:
         raise Undefined(f"{name} has a pole at {whole}: it has no value at zero or a negative integer")
-    base, shift = _split(value)
-    if base not in field.gamma_offsets:
-        offsets = range(max(shift, 2) + 1)
-        field.gamma_offsets[base] = next((k for k in offsets if _is_positive(base + k)), 0)
-    offset = field.gamma_offsets[base]
+    shift = _constant_term(value)
+    base, reach = value - shift, MAX_SHIFT if value.rational is None else _MAX_NUMERIC_SHIFT
+    offsets = value.field.gamma_offsets.setdefault(base, [])
+    offset = next((k for k in offsets if abs(shift - k) <= reach), None)
+    if offset is None:
+        near = range(min(max(shift, 2), MAX_SHIFT) + 1) if abs(shift) <= reach else ()
+        offset = next((k for k in near if _is_positive(base + k)), shift)
+        offsets.append(offset)
     return base + offset, shift - offset
 
 
@@ -129,8 +134,6 @@ def gamma_upper(shape: Scalar, x: Scalar) -> Scalar:
         return gamma(shape)
     field.require(x, NONNEGATIVE, "the argument of an incomplete gamma function")
     base, shift = _split(shape)
-    if abs(shift) > MAX_SHIFT:
-        base, shift = shape, 0
     if not base and shift > 0:
         base, shift, result = field.one, shift - 1, field.exp(-x)
     elif base.rational == _HALF:
@@ -169,7 +172,7 @@ def beta_lower(a: Scalar, b: Scalar, x: Scalar) -> Scalar:
             mirrored = field.power(1 - x, b) / b if a == field.one else beta_lower(b, a, 1 - x)
             return field.call("Beta", a, b) - mirrored
         for p, q, shape, side in ((a - 1, b, a, -1), (a, b - 1, b, 1)):
-            if 0 < _split(shape)[1] <= MAX_SHIFT and _is_positive(shape - 1):
+            if _split(shape)[1] > 0 and _is_positive(shape - 1):
                 edge = field.power(x, p) * field.power(1 - x, q)
                 return ((shape - 1) * beta_lower(p, q, x) + side * edge) / (p + q)
     return _defined(field.function("beta_lower", (a, b, x)))
@@ -201,8 +204,6 @@ def bessel(name: str, order: Scalar, x: Scalar) -> Scalar:
     if name == "besselk" and order.leads_negative:
         order = -order
     base, shift = _split(order)
-    if abs(shift) > MAX_SHIFT:
-        base, shift = order, 0
     if base.rational == _HALF:
         base, shift = base - 1, shift + 1
         low, high = _half_order_bessels(name, x)

@@ -122,7 +122,9 @@ class Writer:
     def _expanded(self, value: Scalar) -> Expr:
         """The terms, those of high degree and in early symbols first."""
         monomials = value.monomials
-        if value.below or any(g.kind in ("exp", "root", "sign", "sin", "Gamma") for g in value.generators):
+        if value.below or any(
+            g.kind in ("exp", "root", "sign", "parity", "sin", "Gamma") for g in value.generators
+        ):
             written = [self._factored(term) for term in terms(value)]
         else:
             places = {g.index: (place(g.value), g) for g in value.generators}
@@ -191,9 +193,10 @@ class Writer:
                 step = -1 if whole.get(inner, 0) < 0 else 1
                 whole[base], whole[inner] = 0, whole.get(inner, 0) - step
                 real[inner] = real.get(inner, field.zero) + step
+        factors = list(self._signed_powers(whole, real))
         for base in real:
             content *= self._absorb(base, content, whole, real)
-        factors = [*self._tangents(whole), *self._gammas(whole)]
+        factors += [*self._tangents(whole), *self._gammas(whole)]
         join_conjugates(whole)
         turns = {base: self._turn(base) for base, count in whole.items() if count}
         content *= prod(turn ** (whole[base] % 2) for base, turn in turns.items())
@@ -236,6 +239,23 @@ class Writer:
             real[base] += whole.pop(base, 0)
             return Fraction((side or 1) ** (count % 2))
         return Fraction(1)
+
+    def _signed_powers(self, whole: dict[Scalar, int], real: dict[Scalar, Scalar]) -> Iterator[Placed]:
+        """Take out each parity together with the powers of |f| that make it a plain power."""
+        for unit in [base for base in whole if base.generator and base.generator.kind == "parity"]:
+            base, exponent = unit.generators[0].arguments
+            parts = factor(base)[1]
+            for power in (exponent, -exponent):
+                rests = {part: real[part] - power * count for part, count in parts if part in real}
+                if parts and len(rests) == len(parts) and all(is_integer(rest) for rest in rests.values()):
+                    real.update(rests)
+                    whole[unit] = 0
+                    if base in (parts[0][0], -parts[0][0]):
+                        count = whole.pop(parts[0][0], 0)
+                        power += count
+                        yield (), build.number(-1 if count % 2 and base.leads_negative else 1)
+                    yield place(base), build.power(self(base), self(power))
+                    break
 
     def _tangents(self, whole: dict[Scalar, int]) -> Iterator[Placed]:
         """Take out each sin / cos, circular or hyperbolic."""
@@ -288,7 +308,8 @@ class Writer:
             case "root" | "sign":
                 return self._factored(generator.value)
             case "parity":
-                return build.power(build.MINUS_ONE, self(first))
+                unit = first.field.abs(first) * first.inverse()
+                return build.power(self(unit), self(generator.arguments[1]))
             case "polygamma" if first.rational in _POLYGAMMAS:
                 return build.call(_POLYGAMMAS[int(first.constant.p)], self(generator.arguments[1]))
         return build.call(generator.kind, *map(self, generator.arguments))
