@@ -118,5 +118,7 @@ class Geometry:
                 build.negate(apply(_swap(slope), tensor, slot)) if up else apply(slope, tensor, slot)
             )
         if kind == "connection":
-            terms.append(self.partial(slope, self.blocks, chart))
+            order = [0, 1]
+            order.insert(upper.index(True), 2)
+            terms.append(build.transpose(self.partial(slope, self.blocks, chart), order))
         return build.add(*terms)

@@ -182,12 +182,13 @@ def _moved(value: Value, wanted: Sequence[bool], place: Place, span: Span) -> Ex
 
 def fill(value: Value, reading: Reading, place: Place, chart: Chart | None, owner: Span) -> Value:
     """Gives a whole value its indices. `chart` is the chart that the text names for it."""
-    indices = list(reading.indices)
+    indices = reading.indices
     upper = [effective(index, chart) for index in indices]
     if not reading.staggered and sum(upper) == sum(value.upper):
-        queues = {up: [i for i, u in zip(indices, upper, strict=True) if u == up] for up in (False, True)}
-        indices, upper = [queues[up].pop(0) for up in value.upper], list(value.upper)
-    expr = _moved(value, upper, place, owner)
+        slots = {up: (k for k, own in enumerate(value.upper) if own == up) for up in (False, True)}
+        expr = build.transpose(value.expr, [next(slots[up]) for up in upper])
+    else:
+        expr = _moved(value, upper, place, owner)
     if any(index.name in place.wide for index in indices):
         expr = place.geometry.widen(expr)
     for index, range_ in zip(indices, expr.shape, strict=True):
@@ -200,7 +201,10 @@ def fill(value: Value, reading: Reading, place: Place, chart: Chart | None, owne
     result = labelled(expr, indices, place, owner)
     if value.kind != "connection":
         return result
-    return result._replace(kind="connection" if result.upper == value.upper else "altered connection")
+    unaltered = sorted(result.upper) == sorted(value.upper) and not (
+        reading.staggered and result.upper != value.upper
+    )
+    return result._replace(kind="connection" if unaltered else "altered connection")
 
 
 def labelled(

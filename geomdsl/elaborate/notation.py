@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Notation, Unsupported
-from geomdsl.core.expr import Block, Expr, Range
+from geomdsl.core.expr import Block, Expectation, Expr, Range
 from geomdsl.elaborate.geometry import Chart
 from geomdsl.elaborate.names import Entry, Place
+from geomdsl.errors import ScriptError
 
 _NAMED = ("coordinate", "observation", "point", "random", "metric")
 
@@ -17,6 +18,7 @@ def notation(place: Place) -> Notation:
     positions: dict[Expr, tuple[bool, ...]] = {}
     definitions: dict[Expr, str] = {}
     charts: dict[Expr, str] = {}
+    abstract = level.space.kind == "manifold"
     own = set(level.own.values())
     for entry in place.visible():
         if entry.parameters or entry.kind in ("builtin", "solution"):
@@ -31,10 +33,13 @@ def notation(place: Place) -> Notation:
             if entry.arbitrary or entry.kind in _NAMED or entry.span is None:
                 value = entry.value()
                 names[value.expr], positions[value.expr] = entry.name, value.upper
+            elif abstract and entry.kind in ("let", "tensor") and isinstance(entry.value().expr, Expectation):
+                value = entry.value()
+                names[value.expr], positions[value.expr] = entry.name, value.upper
             elif entry in own and not entry.value().upper:
                 definitions[entry.value().expr] = entry.name
-        except Unsupported:
-            continue  # it rests on a `solve` that found nothing
+        except (Unsupported, ScriptError):
+            continue  # a name with no value cannot appear in a result
     letters: dict[Range, tuple[str, ...]] = {}
     for letter, range_ in level.letters.items():
         entry_ = place.find(letter)
