@@ -185,8 +185,8 @@ def fill(value: Value, reading: Reading, place: Place, chart: Chart | None, owne
     indices = reading.indices
     upper = [effective(index, chart) for index in indices]
     if not reading.staggered and sum(upper) == sum(value.upper):
-        slots = {up: (k for k, own in enumerate(value.upper) if own == up) for up in (False, True)}
-        expr = build.transpose(value.expr, [next(slots[up]) for up in upper])
+        slots = {up: [k for k, own in enumerate(value.upper) if own == up] for up in (False, True)}
+        expr = build.transpose(value.expr, [slots[up].pop(0) for up in upper])
     else:
         expr = _moved(value, upper, place, owner)
     if any(index.name in place.wide for index in indices):
