@@ -12,12 +12,12 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from geomdsl.core.build import multiply, number, subtract, transpose, zero
-from geomdsl.core.expr import Expr, Field, Variable, walk
+from geomdsl.core.expr import Assemble, Contract, Derivative, Expr, Field, Sum, Take, Variable, walk
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.frames import dependence, in_order
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.isolation import isolate
-from geomdsl.witness.monomials import VALUE, raised
+from geomdsl.witness.monomials import VALUE, graded
 from geomdsl.witness.polynomials import Polynomial, symmetrised
 from geomdsl.witness.reals import ONE, Array, Inadmissible, exact, filled
 
@@ -65,12 +65,27 @@ def define(instance: Instance, equations: list[Expr], random: Random, eager: boo
         random.shuffle(options)
         if eager:
             options.sort(key=lambda option: len(option[2]))
-        if options and (eager or random.random() < 0.6):
+        if options and (eager or random.random() > 0.5 / len(equations)):
             unknown, value, remaining = options[0]
             instance.definitions[unknown] = value
             instance.unsolved += remaining
         else:
             instance.unsolved.append(residual)
+
+
+def is_linear(instance: Instance, field: Field) -> bool:
+    """Whether the field is only added, multiplied by other things and differentiated in what is unsolved."""
+
+    @cache
+    def degree(node: Expr) -> int:
+        if isinstance(node, Field):
+            return degree(instance.definitions[node]) if node in instance.definitions else int(node is field)
+        below = list(map(degree, node.children))
+        if isinstance(node, Contract):
+            return sum(below)
+        return max(below, default=0) * (1 if isinstance(node, Sum | Take | Assemble | Derivative) else 2)
+
+    return max(map(degree, instance.unsolved), default=0) == 1
 
 
 def _basis(field: Field, polynomial: Polynomial) -> Array:
@@ -89,7 +104,7 @@ def _basis(field: Field, polynomial: Polynomial) -> Array:
 
 
 def adjust(domain: Domain, instance: Instance, field: Field) -> None:
-    """Change a polynomial so that the unsolved equations hold, if they are linear in it.
+    """Change a polynomial so that the unsolved equations hold, given that they are linear in it.
 
     Only their leading Taylor coefficients are solved for, so the result remains to be verified.
     """
@@ -102,9 +117,9 @@ def adjust(domain: Domain, instance: Instance, field: Field) -> None:
     for residual in instance.unsolved:
         if field in leaves(instance, residual):
             free = [part for part in in_order(dependence(residual)) if part[0].kind != "constant"]
-            need = VALUE
-            for _ in range(max(map(sum, polynomial.exponents)) + 2):
-                need = need.union(*(raised(need, evaluator.root.group(part).unit) for part in free))
+            need = graded(
+                VALUE, tuple(map(evaluator.root.group, free)), max(map(sum, polynomial.exponents)) + 2
+            )
             data = evaluator(residual, evaluator.root, need).pruned().data
             data = np.broadcast_to(data, (len(data), trials.shape[1], *data.shape[2:]))
             for value, *moved in np.moveaxis(data, 1, -1).reshape(-1, trials.shape[1]):

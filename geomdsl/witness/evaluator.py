@@ -40,8 +40,8 @@ from geomdsl.witness import functions, jets, linear, means, poles, quadrature
 from geomdsl.witness.frames import Frame, Part, Source, dependence, in_order, parts, source
 from geomdsl.witness.instance import Instance, Undrawn
 from geomdsl.witness.jets import Jet
-from geomdsl.witness.monomials import VALUE, Need, merged, raised, restricted
-from geomdsl.witness.nodes import Integral, Stack, iterated, mass, mean_as_expectation
+from geomdsl.witness.monomials import VALUE, Need, graded, merged, raised, restricted
+from geomdsl.witness.nodes import Integral, Stack, Wave, iterated, mass, mean_as_expectation
 from geomdsl.witness.reals import (
     Array,
     Inadmissible,
@@ -53,6 +53,7 @@ from geomdsl.witness.reals import (
     nearby,
     rational,
 )
+from geomdsl.witness.variation import variation
 
 _LARGEST_ARRAY = 300_000
 
@@ -75,6 +76,7 @@ class Evaluator:
         self._deadline = deadline
         sources = {part: partial(self._chosen, part) for variable in variables for part in parts(variable)}
         self.root = Frame(self.layout, None, sources)
+        self._orders: dict[Expr, int] = {}
         self.work = 0
         self.used_quadrature = False
         self.cancelled_inexactly = False
@@ -193,9 +195,12 @@ class Evaluator:
                     self._guard.moved(self, inner, operand)
                 return jet
             case Variation():
-                from geomdsl.core.variation import expand_variation
-
-                return self(expand_variation(node, build.is_literal_zero), frame, need)
+                return variation(self, node, frame, need, self._orders)
+            case Wave(value, k):
+                jet = self(value, frame, need)
+                degrees = jets.by_monomial(jet, layout.group(k, layout.shape(k)[0], small=False))
+                self._orders[node] = max([self._orders.get(node, 0), *map(sum, degrees)])
+                return jet
         raise Unsupported(f"the evaluator does not know the node {type(node).__name__}")
 
     @staticmethod
@@ -230,7 +235,7 @@ class Evaluator:
     def _derivative(self, node: Derivative, frame: Frame, need: Need) -> Jet:
         by = [(node.variable, block) for block in node.range or [None]]
         groups = {part: frame.group(part) for part in by if part in dependence(node.operand)}
-        jet = self(node.operand, frame, need.union(*(raised(need, group.unit) for group in groups.values())))
+        jet = self(node.operand, frame, graded(need, tuple(groups.values()), 1))
         slices = [
             jets.derivative(jet, groups[part], need)
             if part in groups
@@ -282,6 +287,7 @@ class Evaluator:
         if any(rest.keys for _, rest in parameters):
             functions.apply(node.name, [value for value, _ in parameters], argument.truncated(VALUE), VALUE)
             return self(functions.as_integral(node), frame, need)
+        self.work += functions.cost(node.name)
         if node.name == "abs":
             self._unbroken(last, frame)
         return functions.apply(node.name, [value for value, _ in parameters], argument, need)

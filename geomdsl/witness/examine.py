@@ -37,10 +37,11 @@ class Outcome(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether the fault stands well clear of every error that was only estimated."""
-        if self.fault is None or self.evaluator.cancelled_inexactly:
+        if self.fault is None:
             return False
-        gap = ball(self.left[self.fault] - self.right[self.fault])
-        return not self.evaluator.used_quadrature or bool(gap.rel_accuracy_bits() >= 10)
+        if not self.evaluator.used_quadrature:
+            return not self.evaluator.cancelled_inexactly
+        return bool(ball(self.left[self.fault] - self.right[self.fault]).rel_accuracy_bits() >= 10)
 
 
 def _digits(left: Real, right: Real) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from math import comb, factorial
 
+import numpy as np
 from flint import acb, arb, arb_series, ctx, fmpq
 
 from geomdsl.core import build
@@ -144,8 +145,8 @@ def _number_power(base: Real, exponent: Real) -> Real:
 def constant_power(base: Jet, exponent: Array, whole: bool, need: Need) -> Jet:
     """A power whose exponent is a batch of numbers. The base may be negative only if it is `whole`."""
     value, rest = base.split()
-    value, exponent = value + 0 * exponent, each(exact, exponent)
-    pairs = list(zip(value, exponent if len(exponent) > 1 else [exponent[0]] * len(value), strict=True))
+    exponent = each(exact, exponent)
+    pairs = list(np.broadcast(value, exponent))
     for b, e in pairs:
         defined = not may_vanish(b) if whole else b > 0
         _require(defined or (need == VALUE and b == 0 and e > 0), "a power or a quotient")
@@ -159,7 +160,7 @@ def constant_power(base: Jet, exponent: Array, whole: bool, need: Need) -> Jet:
 
 def _exp_series(x: Real, count: int) -> list[Real]:
     value = ONE if x == 0 else ball(x).exp()
-    return [value, *(value / factorial(k) for k in range(1, count))]
+    return [value] if count == 1 else [value, value, *(value / factorial(k) for k in range(2, count))]
 
 
 def _log_series(x: Real, count: int) -> list[Real]:
@@ -254,6 +255,12 @@ _SERIES: dict[str, Callable[..., list[Real]]] = {
         for name in ("sin", "cos", "asin", "acos", "atan", "erf", "erfc", "zeta")
     },
 }
+_SLOW = frozenset(["zeta", "gamma_lower", "gamma_upper", "beta_lower", *(f"bessel{kind}" for kind in "ijky")])
+
+
+def cost(name: str) -> int:
+    """The work of a function that is slow at high precision, beyond that of its terms."""
+    return 20_000 if name in _SLOW else 0
 
 
 def apply(name: str, parameters: list[Array], argument: Jet, need: Need) -> Jet:
@@ -265,6 +272,8 @@ def apply(name: str, parameters: list[Array], argument: Jet, need: Need) -> Jet:
     count = order(need) + 1 if rest.keys else min(order(need) + 1, 2)
     batch = max(map(len, [value, *parameters]))
     columns = [list(column) * (batch // len(column)) for column in (*parameters, value)]
+    if name in _SLOW and not all((abs(column) < 1000).all() for column in parameters or [value]):
+        raise Inadmissible(f"a parameter of {name} is too large")
     rows = [_SERIES[name](*point, count) for point in zip(*columns, strict=True)]
     _require(all(not isinstance(c, arb) or c.is_finite() for row in rows for c in row), name)
     return jets.compose([vector(list(column)) for column in zip(*rows, strict=True)], rest, need)

@@ -235,15 +235,19 @@ def compose(coefficients: Sequence[Array], rest: Jet, need: Need) -> Jet:
     return add(terms, need)
 
 
-def collapse(jet: Jet, group: Group, image: Callable[[tuple[int, ...]], Jet], need: Need) -> Jet:
-    """Apply the linear map that sends each monomial in a group to the scalar `image(exponents)`."""
-    indices = range(group.size)
+def by_monomial(jet: Jet, group: Group) -> dict[tuple[int, ...], Jet]:
+    """The coefficient of each monomial in a group, by its exponents."""
     rows: dict[tuple[int, ...], list[int]] = {}
     for row, key in enumerate(jet.keys):
-        rows.setdefault(tuple(group.exponent(key, index) for index in indices), []).append(row)
-    terms = [zero(jet.shape)]
-    for exponents, found in rows.items():
+        rows.setdefault(tuple(group.exponent(key, index) for index in range(group.size)), []).append(row)
+    found = {}
+    for exponents, at in rows.items():
         monomial = sum(exponent * group.generator(index) for index, exponent in enumerate(exponents))
-        part = Jet(tuple(jet.keys[row] - monomial for row in found), jet.data[found], jet.pole)
-        terms.append(multiply(image(exponents), part, need))
-    return add(terms, need)
+        found[exponents] = Jet(tuple(jet.keys[row] - monomial for row in at), jet.data[at], jet.pole)
+    return found
+
+
+def collapse(jet: Jet, group: Group, image: Callable[[tuple[int, ...]], Jet], need: Need) -> Jet:
+    """Apply the linear map that sends each monomial in a group to the scalar `image(exponents)`."""
+    terms = [multiply(image(exponents), part, need) for exponents, part in by_monomial(jet, group).items()]
+    return add([zero(jet.shape), *terms], need)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cache, partial
 from math import factorial
 
@@ -17,10 +18,10 @@ from geomdsl.witness.nodes import Integral
 from geomdsl.witness.reals import ONE, Inadmissible, NotPolynomial
 
 
-def _indeterminate(variable: Variable, frame: Frame) -> tuple[Group, Frame]:
-    """A frame in which the variable is left as a symbol."""
+def indeterminate(variable: Variable, frame: Frame, name: Hashable = None) -> tuple[Group, Frame]:
+    """A frame in which the variable is a symbol. Its group has a `name`, or is new at this depth."""
     layout = frame.layout
-    group = layout.group((frame.depth, variable), (layout.shape(variable) or (1,))[0], small=False)
+    group = layout.group(name or (frame.depth, variable), (layout.shape(variable) or (1,))[0], small=False)
     if group not in frame.cache:
         whole = jets.generators(group, VALUE)
         places = {
@@ -46,7 +47,7 @@ def check_law(evaluate: Evaluate, random: Variable, frame: Frame) -> None:
 
 def polynomial_mean(evaluate: Evaluate, operand: Expr, random: Variable, frame: Frame, need: Need) -> Jet:
     assert random.law is not None
-    group, inner = _indeterminate(random, frame)
+    group, inner = indeterminate(random, frame)
     polynomial = evaluate(operand, inner, need)
     if isinstance(random.law, Exponential):
         scale = evaluate(power(random.law.rate, MINUS_ONE), frame, need)
@@ -82,7 +83,7 @@ def polynomial_integral(evaluate: Evaluate, node: Integral, frame: Frame, need: 
     (x, *more), (support, *_) = node.density.observations, node.density.supports
     if more or not isinstance(support, Interval) or support.lower is None or support.upper is None:
         raise NotPolynomial
-    group, inner = _indeterminate(x, frame)
+    group, inner = indeterminate(x, frame)
     kernel = evaluate(node.density.kernel, inner, need)
     lower, upper = evaluate(support.lower, frame, need), evaluate(support.upper, frame, need)
     if not (kernel.value() > 0).all() or not (lower.value() < upper.value()).all():

@@ -81,6 +81,14 @@ def raised(need: Need, key: int) -> Need:
 
 
 @lru_cache(maxsize=4096)
+def graded(need: Need, groups: tuple[Group, ...], steps: int) -> Need:
+    """What must be known of a series for `need` to be known of all its derivatives up to an order."""
+    for _ in range(steps):
+        need = need.union(*(raised(need, group.unit) for group in groups))
+    return need
+
+
+@lru_cache(maxsize=4096)
 def restricted(need: Need, mask: int) -> Need:
     return frozenset(degree for degree in need if degree & mask == degree)
 

@@ -1,4 +1,4 @@
-"""Two nodes of the evaluator's own, and the definitions of means in terms of them."""
+"""Nodes of the evaluator's own, and the definitions of means in terms of them."""
 
 from __future__ import annotations
 
@@ -45,6 +45,17 @@ class Stack(Node):
 
     def __post_init__(self) -> None:
         self._set((self.range,), *self.entries)
+
+
+@dataclass(eq=False, repr=False)
+class Wave(Node):
+    """The function `value`, marked so that the highest power of `k` in its series is recorded."""
+
+    value: Expr
+    k: Variable
+
+    def __post_init__(self) -> None:
+        self._set((), self.value)
 
 
 def iterated(node: Integral) -> Integral | None:

@@ -38,7 +38,7 @@ Break = tuple[Expr, bool]
 def _marked(node: Expr) -> Iterator[Break]:
     """The arguments at whose zeros a node may have a kink, a singularity or a peak."""
     if isinstance(node, Power):
-        natural = isinstance(node.exponent, Number) and node.exponent.value.denominator == 1
+        natural = isinstance(node.exponent, Number) and node.exponent.value == abs(int(node.exponent.value))
         yield node.base, not natural
     elif isinstance(node, Call):
         yield node.arguments[-1], node.name in ("abs", "log")
@@ -101,6 +101,7 @@ def _pieces(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: N
         (value, end) for value, end in zip((low, high), support, strict=True) if end is not None
     ]
     places = dict.fromkeys((*_breaks(node.density.kernel, x), *_breaks(node.operand, x)))
+    kinked = False
     for place, sharp in sorted(places, key=lambda found: not found[1]):
         if any(part[0] in node.density.observations for part in dependence(place)):
             continue
@@ -116,6 +117,11 @@ def _pieces(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: N
             raise Inadmissible("a kink of an integrand is crossing another, or an end")
         if not same and (low is None or low < value) and (high is None or value < high):
             cuts.append((value, place))
+            kinked |= sharp
+    if low is high is None and len(node.density.observations) > 1 and len(cuts) <= 1 and not kinked:
+        # Halving each of several lines would multiply the nodes.
+        yield Piece(None, None, cuts[0][1] if cuts else ZERO)
+        return
     ends: list[Expr | None] = [cut for _, cut in sorted(cuts, key=lambda cut: cut[0])] or [ZERO]
     for lower, upper in pairwise([None] * (low is None) + ends + [None] * (high is None)):
         yield Piece(lower, upper)

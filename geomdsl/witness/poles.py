@@ -9,7 +9,7 @@ from geomdsl.witness.monomials import DEGREES, VALUE, Need, divides, raised
 from geomdsl.witness.reals import Inadmissible, ball, may_vanish
 
 _HIGHEST_ZERO = 16
-_NOISE = 1e-4
+_NOISE = 1e-7
 
 
 def _quotient(jet: Jet, divisor: int, need: Need) -> Jet:

@@ -29,6 +29,11 @@ class NotPolynomial(Inadmissible):
     """A variable that is kept as an indeterminate met more than sums and products."""
 
 
+class Divergent(Inadmissible):
+    def __init__(self) -> None:
+        super().__init__("a mean does not visibly converge")
+
+
 class TooCostly(Exception):
     """This instance is past the budget of time or size."""
 

@@ -145,19 +145,25 @@ class _Draw:
             f: call("exp", sampler.logarithms[f]) for f in fields if f in sampler.logarithms
         }
         special = assumptions.leaves(instance, *instance.unsolved)
+        adjustable = [
+            field
+            for field in fields
+            if field not in sampler.logarithms and assumptions.is_linear(instance, field)
+        ]
+        adjusted = self._random.sample(adjustable, min(len(adjustable), self._random.choice((0, 1, 1, 1, 2))))
+        # What is adjusted needs room, and the rest of an equation must be simple for it to have a solution.
+        others = (0, 0, 0, 1, 1, 2) if adjusted else (0, 1, 2, 2, 3)
+        limits = {field: (1, 2, 2, 3) if field in adjusted else others for field in special}
         kinds = ["constant", "coordinates", "point", "random"]
         variables = [variable for variable in problem.variables if variable not in instance.definitions]
         for variable in (v for kind in kinds for v in variables if v.kind == kind):
             self._variable(variable, instance.values)
         for field in (sampler.logarithms.get(field, field) for field in fields):
-            instance.polynomials[field] = self._polynomial(field, field in special)
+            instance.polynomials[field] = self._polynomial(field, limits.get(field, ()))
         order = [x for density in problem.densities for x in density.observations]
         for x in dict.fromkeys([*order, *(v for v in variables if v.kind == "observation")]):
             instance.values[x, None] = vector([self._observation(x)])
-        adjustable = [leaf for leaf in special if isinstance(leaf, Field) and leaf in instance.polynomials]
-        for field in self._random.sample(
-            adjustable, min(len(adjustable), self._random.choice((0, 1, 1, 1, 2)))
-        ):
+        for field in adjusted:
             assumptions.adjust(sampler.domain, instance, field)
         if problem.relation.operator == "∝":
             self._second_point()
@@ -214,11 +220,12 @@ class _Draw:
                 return self._values.between(lower, upper)
         return self._bounded(x, x, None)
 
-    def _polynomial(self, field: Field, special: bool) -> Polynomial:
+    def _polynomial(self, field: Field, special: tuple[int, ...]) -> Polynomial:
+        """`special` has the degrees to choose from, for a field in an equation that is still unsolved."""
         random, style, sampler = self._random, self._style, self._sampler
         count, shape = self._layout.length(field.depends), self._layout.shape(field)
-        degree = min(self._problem.degree + 1, 12) + sampler.moves * (2 + 2 * style.spread)
-        degree = min(degree, random.choice((0, 1, 2, 2, 3))) if special else degree
+        degree = min(self._problem.degree + 1, 12) + sampler.moves * (2 + 2 * min(style.spread, 2))
+        degree = min(degree, random.choice(special)) if special else degree
         while comb(count + degree, degree) > _MOST_MONOMIALS:
             degree -= 1
         # There must be enough powers of an observation for the scores to be independent.
@@ -238,7 +245,7 @@ class _Draw:
         coefficients = vector(random.choices(pool, k=len(exponents) * prod(shape))).reshape(
             len(exponents), 1, *shape
         )
-        if style.spread == 2 and not field.observations and not special:
+        if style.spread >= 2 and not field.observations and not special:
             coefficients[0] = vector([self._values.between(None, None) for _ in range(prod(shape))]).reshape(
                 1, *shape
             )

@@ -15,16 +15,21 @@ from geomdsl.witness.domain import Domain
 from geomdsl.witness.examine import EXACT, Outcome, examine, simplified, witness
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import Inadmissible, TooCostly
+from geomdsl.witness.reals import Divergent, Inadmissible, TooCostly
 from geomdsl.witness.sampling import Sampler, Style
 
 # Bits of precision: at first, and for a closer look with quadrature and without.
-_PRECISION, _FINE_QUADRATURE, _FINE = 128, 256, 4096
-_FEWEST_DIGITS = 3
+_PRECISION, _FINE_QUADRATURE, _FINE = 128, 192, 4096
+_FINE_COSTLY = 512
+_FEWEST_DIGITS, _GOOD_DIGITS = 2, 6
 # Draws in one dimension before going on to the next, and in all for each point that is wanted.
 _TRIES, _PATIENCE = 12, 25
+# Giving up on an integral takes as long as many other draws.
+_DIVERGENT_DRAWS = 8
 # An instance that takes less work than this is cheap.
 _CHEAP = 20_000
+# When only a few points are wanted, two are enough after this much work for each.
+_FEW, _AMPLE = 8, 50_000
 
 
 def search(context: Context, relation: Relation, seconds: float, points: int = 60) -> Trial:
@@ -46,6 +51,7 @@ class _Search:
         self._random = Random(0)
         self._agreed: list[int] = []
         self._general = False
+        self._work = 0
         self._obstacles: Counter[str] = Counter()
         # The seconds that an instance has taken, by its total dimension.
         self._costs: dict[int, float] = {}
@@ -74,22 +80,28 @@ class _Search:
                     yield turn, dict(zip(self._blocks, size, strict=True))
 
     def _style(self, turn: int, attempt: int, dimension: int) -> Style:
-        spread = (0, 1)[turn] if turn < 2 else 1 + (turn % 4 != 0)
+        spread = (0, 1)[turn] if turn < 2 else (1, 2, 2, 3, 2)[turn % 5]
+        if turn % 2 and self._problem.relation.operator == ">":
+            spread = 3
         if attempt > 3 or not self._agreed and turn > 1:
             spread = self._random.choice((0, 0, 1, 2))
         # An arbitrary density that is not flat needs quadrature, which is dear in many dimensions.
         flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
         return Style(spread, flat, general=(turn + attempt) % 3 == 0)
 
+    def _has_enough(self) -> bool:
+        ample = self._wanted <= _FEW and self._work > _AMPLE * self._wanted
+        return len(self._agreed) >= (min(2, self._wanted) if ample else self._wanted)
+
     def run(self) -> Trial:
         draws = 0
         for turn, dimensions in self._schedule():
             total = sum(dimensions.values())
-            for attempt in range(_TRIES):
+            for attempt in range(_TRIES * (3 if self._problem.equations else 1)):
                 draws += 1
                 if monotonic() > self._deadline:
                     return self._result("out of time")
-                if len(self._agreed) >= self._wanted or draws > 400 + _PATIENCE * self._wanted:
+                if self._has_enough() or draws > 400 + _PATIENCE * self._wanted:
                     return self._result("")
                 start = monotonic()
                 try:
@@ -98,12 +110,14 @@ class _Search:
                     outcome, precision = self._look(instance, draws)
                 except Inadmissible as obstacle:
                     self._obstacles[str(obstacle)] += 1
+                    draws += _DIVERGENT_DRAWS * isinstance(obstacle, Divergent)
                     continue
                 except TooCostly as obstacle:
                     self._obstacles[str(obstacle)] += 1
                     self._costs[total] = self._deadline - start
                     break
                 self._costs[total] = monotonic() - start
+                self._work += outcome.evaluator.work
                 if outcome.fault is not None:
                     return self._refutation(outcome, precision, style)
                 if outcome.digits >= _FEWEST_DIGITS or self._wanted == 1:
@@ -123,13 +137,14 @@ class _Search:
         if outcome.fault is not None:
             closer = not outcome.is_plain
         elif evaluator.used_quadrature:
-            closer = self._wanted > 8 and len(self._agreed) == 2 and evaluator.work < 5 * _CHEAP
+            closer = self._wanted > _FEW and len(self._agreed) == 2 and evaluator.work < 5 * _CHEAP
         else:
-            early = self._wanted > 8 and len(self._agreed) in (0, 9) and evaluator.work < _CHEAP
+            early = self._wanted > _FEW and len(self._agreed) in (0, 9) and evaluator.work < _CHEAP
             closer = self._wanted > 1 and outcome.digits < (EXACT if early else 20)
         if not closer or precision == _FINE:
             return outcome, precision
-        precision = _FINE_QUADRATURE if evaluator.used_quadrature else _FINE
+        fine = _FINE if evaluator.work < _CHEAP else _FINE_COSTLY
+        precision = _FINE_QUADRATURE if evaluator.used_quadrature else fine
         return examine(problem, domain, instance, precision), precision
 
     def _refutation(self, outcome: Outcome, precision: int, style: Style) -> Trial:
@@ -153,4 +168,7 @@ class _Search:
             common = "; ".join(obstacle for obstacle, _ in self._obstacles.most_common(2))
             return Trial(reason=f"no admissible instance was found: {common or reason}")
         special = "" if self._general else "only special solutions of the assumptions were tried"
-        return Trial(None, len(self._agreed), min(self._agreed), special)
+        # A few ill-conditioned instances say nothing against the others.
+        good = [digits for digits in self._agreed if digits >= _GOOD_DIGITS]
+        counted = good if 2 * len(good) > len(self._agreed) else self._agreed
+        return Trial(None, len(counted), min(counted), special)

@@ -13,7 +13,9 @@ _PLAIN = [fmpq(n, 2) for n in (2, 4, 6, 1, 3, 5, -2, -4, -6, -1, -3)]
 
 
 class Values:
-    """`spread` is 0 for halves, 1 for finer dyadic numbers of ordinary size, and 2 for anything."""
+    """`spread` is 0 for halves, 1 for finer dyadic numbers of ordinary size, 2 for anything, and
+    3 for the special places where sides may touch: zero, the bounds, and the claim's own numbers.
+    """
 
     def __init__(self, random: Random, spread: int, suggested: list[fmpq]) -> None:
         self._random, self._spread, self._suggested = random, spread, suggested
@@ -23,6 +25,8 @@ class Values:
         sign, kind = random.choice((1, -1)), random.random()
         if not self._spread:
             return random.choice(_PLAIN)
+        if self._spread == 3:
+            return sign * random.choice(self._suggested) if kind < 0.6 else fmpq(0)
         if self._spread == 1 or kind < 0.2:
             return fmpq(sign * random.randint(3, 72), 16)
         if kind < 0.45:
@@ -46,6 +50,9 @@ class Values:
 
     def between(self, lower: Real | None, upper: Real | None, whole: bool = False) -> fmpq:
         """A number that is usually within the bounds. It is checked later."""
+        ends = [end for end in (lower, upper) if isinstance(end, fmpq)]
+        if self._spread == 3 and ends and self._random.random() < 0.3:
+            return self._random.choice(ends)
         for _ in range(3):
             value = self._any()
             value = fmpq((value * self._random.choice((1, 2))).ceil()) if whole else value

@@ -1,0 +1,78 @@
+# A witness meets each assumed equation as an identity.
+import riemannian
+
+manifold Killing extends Riemannian {
+  vector X^i
+  assume killing: lie(X, g_{ij}) = 0
+  theorem no_divergence: ∇_i X^i = 0
+  refute parallel: ∇_i X^j = 0
+}
+
+manifold Solenoidal extends Riemannian {
+  vector X^i
+  assume free: ∂_i X^i = 0
+  theorem differentiates: ∂_j ∂_i X^i = 0
+  refute constant: ∂_j X^i = 0
+}
+
+manifold Unit extends Riemannian {
+  vector X^i
+  assume unit: X^i X_i = 1
+  theorem orthogonal: X^i ∇_j X_i = 0
+  refute geodesic: X^j ∇_j X^i = 0
+}
+
+manifold Einstein extends Riemannian {
+  scalar f
+  assume einstein: Ric_{ij} = f g_{ij}
+  refute schur_in_every_dimension: ∂_i f = 0
+  theorem schur: (dim(x) - 2) ∂_i f = 0
+}
+
+manifold Harmonic extends Riemannian {
+  scalar f
+  assume harmonic: ∇^i ∇_i f = 0
+  theorem square: ∇^i ∇_i (f^2) = 2 ∇^i f ∇_i f
+  refute affine: ∇_i ∇_j f = 0
+}
+
+manifold Lowered extends Riemannian {
+  scalar f
+  vector X^i
+  assume gradient: X_i = ∂_i f
+  theorem closed: ∂_i X_j = ∂_j X_i
+  refute free: ∇_i X^i = 0
+}
+
+manifold Products {
+  coordinates θ^i, γ
+  indices i j over θ
+  scalar f, h, k
+  scalar u(θ)
+  tensor S_{ij} symmetric
+  tensor B_{ij}
+  assume product: f h = 0
+  assume same: S_{ij} = B_{ij}
+  assume limited: u = k
+  refute first_vanishes: f = 0
+  refute second_vanishes: h = 0
+  theorem symmetry_is_kept: B_{ij} = B_{ji}
+  theorem dependence_is_kept: ∂_γ k = 0
+}
+
+manifold Signs {
+  coordinates x^i
+  indices i over x
+  constant a, b
+  scalar f, h, k
+  scalar q >= 0
+  assume killed: (dim(x) - 1) f = 0
+  assume root: sqrt(h) = k
+  assume circle: a^2 + b^2 = 1
+  refute divided_by_dimension: f = 0
+  theorem root_is_positive: abs(k) = k
+  theorem within_the_circle: abs(1 - a^2) = b^2
+  refute on_an_axis: a b = 0
+  theorem no_slope_at_a_zero: q^2 + (x^i ∂_i q)^2 >= 0
+  refute dimension_is_small: abs(9 - dim(x)) = 9 - dim(x)
+}
