@@ -213,7 +213,7 @@ class ComponentAlgebra:
     ) -> Solution:
         """Constants, or one scalar field, that meet the relations.
 
-        A `quick` search tries only products of powers, and says nothing of other solutions or of none.
+        A `quick` search uses linear algebra alone, and says nothing of other solutions or of none.
         """
         from geomdsl.components.solving import solve
 

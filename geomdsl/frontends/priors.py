@@ -19,7 +19,7 @@ from geomdsl.checking.session import Session, open_scope
 from geomdsl.components.algebra import ComponentAlgebra
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation, Undefined, Unsupported
-from geomdsl.core.expr import Block, Bound, Derivative, Expr, Field, Inverse, Variable
+from geomdsl.core.expr import Block, Bound, Derivative, Expr, Field, Inverse, Variable, walk
 from geomdsl.core.solution import Solution
 from geomdsl.errors import UsageError
 from geomdsl.printing.text import to_text
@@ -30,11 +30,12 @@ _LONGEST_TEXT = 300
 
 
 class Job(NamedTuple):
-    """Something asked of a prior: that `residual` of it be zero."""
+    """Something asked of a prior: that `residual` of it be zero. `written` is that residual as text."""
 
     kind: str
     parameters: tuple[str, ...]
     residual: Callable[[Expr], Expr]
+    written: str
 
     @property
     def label(self) -> str:
@@ -53,11 +54,18 @@ class Finder:
         self._names = dict(zip(context.blocks, session.coordinates, strict=True))
         self._unknown = Field(self._unused("p", "prior"), context.coordinates, context.blocks)
         self._unknown.bounds.append(Bound(self._unknown, build.ZERO, True, True))
-        self._alpha = Variable(self._unused("α", "α'"), "constant")
+        spare = session.constants.get("α") not in (
+            None,
+            *walk(*context.density.parts if context.density else ()),
+        )
+        self._alpha = Variable("α" if spare else self._unused("α", "α'"), "constant")
         self._apply = cache(self._elaborate)
-        self._jeffreys = Job("Jeffreys", (), self._off_jeffreys)
+        self._jeffreys = Job("Jeffreys", (), self._off_jeffreys, f"∂_a log({self._unknown.name}/jeffreys)")
         self._parallel = Job(
-            f"{self._alpha.name}-parallel", (), lambda p: self._apply("alpha_parallel", p, self._alpha)
+            f"{self._alpha.name}-parallel",
+            (),
+            partial(self._off_parallel, self._alpha),
+            f"alpha_parallel({self._unknown.name}, {self._alpha.name})",
         )
 
     def _unused(self, *names: str) -> str:
@@ -76,20 +84,26 @@ class Finder:
     def _off_jeffreys(self, prior: Expr) -> Expr:
         return self._gradient(build.call("log", build.divide(prior, self._apply("jeffreys"))))
 
+    def _off_parallel(self, alpha: Expr, prior: Expr) -> Expr:
+        return self._apply("alpha_parallel", prior, alpha)
+
     def _matching_jobs(self) -> Iterator[Job]:
         definitions = self._session.definitions
         regular = self._apply("mm_regular", self._unknown).shape[0] if "mm_regular" in definitions else ()
+        names, p = tuple(self._names[block] for block in regular), self._unknown.name
         for prefix, kind in _KINDS.items():
-            for block in regular:
-                residual = self._probability if prefix == "pm" else self._moment
-                yield Job(kind, (self._names[block],), partial(residual, block))
+            for block, name in zip(regular, names, strict=True):
+                if prefix == "pm":
+                    yield Job(kind, (name,), partial(self._probability, block), f"pm_regular({p}, {name})")
+                else:
+                    yield Job(
+                        kind, (name,), partial(self._moment, block), f"g^{{{name} j}} mm_regular({p})_j"
+                    )
             if prefix == "mm" and len(regular) > 1:
-                yield Job(
-                    kind, tuple(self._names[block] for block in regular), partial(self._apply, "mm_regular")
-                )
+                yield Job(kind, names, partial(self._apply, "mm_regular"), f"mm_regular({p})_j")
             for name, count in definitions.items():
                 if name.startswith(f"{prefix}_") and count == 1 and name != "mm_regular":
-                    yield Job(kind, self._subject(name, regular), partial(self._apply, name))
+                    yield Job(kind, self._subject(name, regular), partial(self._apply, name), f"{name}({p})")
 
     def _probability(self, block: Block, prior: Expr) -> Expr:
         return self._apply("pm_regular", prior, build.take(self._coordinates, [block]))
@@ -155,7 +169,7 @@ class Finder:
                     "prior": None if prior is None else self._text(prior),
                     "generality": solution.generality,
                     "obstruction": solution.obstruction,
-                    "equation": solution.equations,
+                    "equation": solution.equations or f"{job.written} = 0",
                 }
             )
         shared = [{"prior": self._text(prior), "jobs": labels} for prior, labels in self._shared(priors)]
@@ -169,50 +183,37 @@ class Finder:
     def _shared(self, priors: dict[Job, Expr]) -> Iterator[tuple[Expr, list[str]]]:
         """Priors that do several jobs: each pair of jobs is tried, and then extended by one job at a time."""
         single = [job for job in priors if job is self._jeffreys or len(job.parameters) == 1]
-        groups: list[list[Job]] = []
-        for pair in combinations(single, 2):
-            if any(set(pair) <= set(group) for group in groups):
-                continue
-            group, prior = [pair[0]], priors[pair[0]]
-            for job in [pair[1], *(other for other in single if other not in pair)]:
-                joint = self._joint(prior, group, job)
-                if joint is not None:
-                    group, prior = [*group, job], joint
-                elif job is pair[1]:
-                    break
-            else:
-                groups.append(group)
-                yield (
-                    prior,
-                    [job.label for job in single if job in group] + self._parallel_values(prior, group),
-                )
-        for job in single if self._parallel in priors else ():
-            prior = None if job is self._jeffreys else self._parallel_prior(priors[self._parallel], job)
-            if prior is not None and not any(
-                job in group and all(self._does(prior, other) for other in group) for group in groups
-            ):
-                yield prior, [job.label, *self._parallel_values(prior, [job])]
-
-    def _parallel_prior(self, family: Expr, job: Job) -> Expr | None:
-        """The one α-parallel prior that does the job, if there is just one."""
-        solution = self._solve(self._alpha, [job.residual(family)], quick=True)
-        if solution.generality != "unique":
-            return None
-        alpha = solution.values[self._alpha]
-        return self._find([Job("", (), lambda p: self._apply("alpha_parallel", p, alpha))], quick=True)[1]
-
-    def _joint(self, prior: Expr, group: list[Job], job: Job) -> Expr | None:
-        if self._does(prior, job):
-            return prior
-        return None if self._jeffreys in group else self._find([*group, job], quick=True)[1]
-
-    def _parallel_values(self, prior: Expr, group: Sequence[Job]) -> list[str]:
-        if self._jeffreys in group:
-            return []
-        value = self._solve(self._alpha, [self._parallel.residual(prior)], quick=True).values.get(self._alpha)
-        return (
-            [] if value is None else [f"{self._parallel.label} with {self._alpha.name} = {self._text(value)}"]
+        special = (
+            self._special_parallels(priors[self._parallel], single[1:]) if self._parallel in priors else []
         )
+        jobs = [*single, *special]
+
+        @cache
+        def joint(group: frozenset[Job]) -> Expr | None:
+            if len(group) > 2 and not all(joint(frozenset(pair)) for pair in combinations(group, 2)):
+                return None
+            residuals = [job.residual(self._unknown) for job in jobs if job in group]
+            return self._solve(self._unknown, residuals, quick=True).values.get(self._unknown)
+
+        groups: list[frozenset[Job]] = []
+        for group in map(frozenset, combinations(jobs, 2)):
+            if not any(group <= known for known in groups) and joint(group):
+                for job in jobs:
+                    group |= {job} if joint(group | {job}) else set()
+                groups.append(group)
+                if (prior := joint(group)) and all(self._does(prior, job) for job in group):
+                    yield prior, [job.label for job in jobs if job in group]
+
+    def _special_parallels(self, family: Expr, jobs: Sequence[Job]) -> list[Job]:
+        """The α-parallel condition at each α, other than Jeffreys' 0, at which it does another job."""
+        solutions = (self._solve(self._alpha, [job.residual(family)], quick=True) for job in jobs)
+        values = dict.fromkeys(solution.values.get(self._alpha, build.ZERO) for solution in solutions)
+        label = f"{self._parallel.label} with {self._alpha.name} = "
+        return [
+            Job(label + self._text(value), (), partial(self._off_parallel, value), "")
+            for value in values
+            if value is not build.ZERO
+        ]
 
 
 def _cut(text: str) -> str:

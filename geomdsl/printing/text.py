@@ -287,6 +287,8 @@ class Printer:
                 return prefixed(
                     mark + slots(letters[:1], [False]), self.piece(build.take(operand, blocks[1:]))
                 )
+            case Inverse(metric) if self._notation.positions.get(metric) == (False, False):
+                return indexed(self._notation.names[metric] + slots(letters, (True, True)))
             case _ if array in self._notation.names and array in self._notation.positions:
                 return indexed(self._notation.names[array] + slots(letters, self._notation.positions[array]))
         raise Unsupported(f"cannot print an entry of a {type(array).__name__}")

@@ -14,6 +14,9 @@ from geomdsl.core.expr import Expectation, Expr, Field, LogMass, Mean, Variable,
 from geomdsl.core.solution import Solution
 from geomdsl.scalars import Condition, Scalar
 
+# Longer equations say less than the statement that they came from.
+_MOST_TERMS_SHOWN = 120
+
 
 def solve(
     evaluator: Evaluator,
@@ -40,10 +43,18 @@ def solve(
                 for node in walk(*sides)
             ):
                 raise Unsupported(f"cannot solve for {function.name} inside a mean")
-            return FunctionSearch(evaluator, function, conditions, display, quick).solve(equations)
+            solution = FunctionSearch(evaluator, function, conditions, display, quick).solve(equations)
         case _ if len(constants) == len(unknowns):
-            return ConstantSearch(evaluator, constants, conditions, display).solve(equations)
-    raise Unsupported("the unknowns must be constants, or else one scalar")
+            solution = ConstantSearch(evaluator, constants, conditions, display, quick).solve(equations)
+        case _:
+            raise Unsupported("the unknowns must be constants, or else one scalar")
+    if (
+        quick
+        or solution.status == "solved"
+        or sum(equation.size for equation in equations) > _MOST_TERMS_SHOWN
+    ):
+        return solution
+    return solution._replace(equations=", ".join(map(display.equation, equations)))
 
 
 def _equations(evaluator: Evaluator, relation: Relation) -> list[Scalar]:
@@ -55,5 +66,4 @@ def _equations(evaluator: Evaluator, relation: Relation) -> list[Scalar]:
         values = [evaluator.field.diff(ratio, x) / ratio for x in evaluator.coordinates]
     else:
         raise Unsupported("only equations can be solved")
-    hypotheses = evaluator.hypotheses
-    return [hypotheses.reduce(value) for value in values if not hypotheses.vanishes(value)]
+    return [reduced for value in values if (reduced := evaluator.hypotheses.reduce(value))]

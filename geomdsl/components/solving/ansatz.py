@@ -2,49 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from random import Random
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import prod
+
+from flint import nmod_mat
 
 from geomdsl.components.solving.domain import Domain
+from geomdsl.components.solving.residues import PRIME, samples, small_fraction
 from geomdsl.components.solving.rows import Echelon, Row
 from geomdsl.scalars import Scalar
+
+# A sum of products, which is multiplied out only if that proves necessary.
+Entry = Sequence[tuple[Scalar, ...]]
+Vector = list[Scalar]
 
 # Candidates are taken from an expression only if it has at most this many terms.
 _MOST_TERMS = 12
 
 
-class Combinations(NamedTuple):
-    """Constant coefficients: one solution if there is any, and a basis for the homogeneous equations."""
+def combination(domain: Domain, equations: Sequence[Sequence[Entry]], width: int) -> Vector | None:
+    """Likely constants e with Σ e_k entry_k + entry_last = 0 in each equation, using early entries."""
+    reduced = _modular(domain, equations, width)
+    return (
+        None if reduced is None or width in reduced else _dependency(domain, equations, reduced, width, width)
+    )
 
-    particular: list[Scalar] | None
-    kernel: list[list[Scalar]]
 
-
-def combine(domain: Domain, equations: Sequence[Row], width: int) -> Combinations:
-    """The constants e with Σ e_k row_k + row_last = 0 in the field, for each row."""
-    field = domain.field
-    system = Echelon(field, width)
-    rows = [row for equation in equations for row in _by_monomial(domain, equation)]
-    Random(0).shuffle(rows)
-
-    def solves(vector: Sequence[Scalar], last: Scalar) -> bool:
-        return not any(field.dot(list(zip([*vector, last], equation, strict=True))) for equation in equations)
-
-    # Most rows repeat what a few say, so the answer is tested whenever many in a row have added nothing.
-    idle = 0
-    for row in rows:
-        rank = len(system.rows)
-        system.add(row)
-        idle = idle + 1 if len(system.rows) == rank else 0
-        settled = len(system.rows) == width and bool(system.obstructions)
-        if settled or (
-            idle == 2 * width + 10
-            and all(solves(vector, field.zero) for vector in system.kernel())
-            and (system.obstructions or solves(system.particular(), field.one))
+def dependencies(domain: Domain, equations: Sequence[Sequence[Entry]], width: int) -> Iterator[Vector]:
+    """Likely constants e with Σ e_k entry_k = 0 in each equation: a basis of them."""
+    reduced = _modular(domain, equations, width)
+    for free in range(width):
+        if (
+            reduced is not None
+            and free not in reduced
+            and (vector := _dependency(domain, equations, reduced, free, width))
         ):
-            break
-    return Combinations(None if system.obstructions else system.particular(), system.kernel())
+            yield [domain.field.one if k == free else weight for k, weight in enumerate(vector)]
+
+
+def _modular(domain: Domain, equations: Sequence[Sequence[Entry]], width: int) -> dict[int, list[int]] | None:
+    """The reduced echelon form of the equations at random points, by pivot."""
+    scalars = dict.fromkeys(f for equation in equations for entry in equation for term in entry for f in term)
+    points = list(islice(samples(domain.field, scalars, domain.varies), width + 2))
+    if len(points) < width + 2:
+        return None
+    rows = [
+        [sum(prod(map(point, term)) for term in entry) % PRIME for entry in equation]
+        for point in points
+        for equation in equations
+    ]
+    if not rows:
+        return {}
+    matrix, rank = nmod_mat(rows, PRIME).rref()
+    reduced = [[int(entry) for entry in row] for row in matrix.tolist()[:rank]]
+    return {next(k for k, entry in enumerate(row) if entry): row for row in reduced}
+
+
+def _dependency(
+    domain: Domain,
+    equations: Sequence[Sequence[Entry]],
+    reduced: dict[int, list[int]],
+    target: int,
+    width: int,
+) -> Vector | None:
+    """The weights with which the pivots' entries cancel the entry `target`."""
+    field = domain.field
+    used = [pivot for pivot, row in reduced.items() if row[target]]
+    fractions = [small_fraction(-reduced[pivot][target]) for pivot in used]
+    weights = [field.number(fraction) for fraction in fractions if fraction is not None]
+    if len(weights) < len(used):
+        # A weight such as π or α is found exactly, from as many monomials as fix it.
+        system = Echelon(field, len(used))
+        exact = ([field.dot(equation[k]) for k in (*used, target)] for equation in equations)
+        for row in (row for equation in exact for row in _by_monomial(domain, equation)):
+            system.add(row)
+            if len(system.rows) == len(used):
+                break
+        if system.obstructions:
+            return None
+        weights = system.particular()
+    found = dict(zip(used, weights, strict=True))
+    return [found.get(k, field.zero) for k in range(width)]
 
 
 def _by_monomial(domain: Domain, equation: Row) -> list[Row]:
@@ -65,14 +104,8 @@ def _by_monomial(domain: Domain, equation: Row) -> list[Row]:
 
 def varying_factors(domain: Domain, values: Iterable[Scalar]) -> list[Scalar]:
     """The irreducible factors that depend on the coordinates, and the bases of roots; small ones first."""
-    found: dict[Scalar, None] = {}
-    for value in values:
-        for factor in domain.factors(value):
-            generator = factor.generator
-            if generator and generator.kind in ("root", "sign"):
-                found.update(dict.fromkeys(domain.factors(generator.arguments[0])))
-            else:
-                found[factor] = None
+    bases = (base for value in values for base in domain.bases(value))
+    found = dict.fromkeys(base for base in bases if not base.generator or base.generator.kind != "sign")
     return sorted(filter(domain.varies, found), key=lambda factor: factor.size)
 
 

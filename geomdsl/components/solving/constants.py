@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from geomdsl.components.display import Display
 from geomdsl.components.evaluator import Evaluator
+from geomdsl.components.solving.ansatz import combination
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.rows import constant_solutions
 from geomdsl.core.algebra import Undefined
@@ -29,6 +31,7 @@ class ConstantSearch:
         unknowns: Sequence[Variable],
         conditions: Sequence[Condition],
         display: Display,
+        quick: bool,
     ) -> None:
         self._evaluator, self._field, self._display = evaluator, evaluator.field, display
         self._unknowns = {evaluator.scalar(unknown): unknown for unknown in unknowns}
@@ -38,6 +41,7 @@ class ConstantSearch:
         self._exhaustive = not any(
             not signs >= NONZERO and self._domain.varies(value) for value, signs in self._conditions
         )
+        self._quick = quick
         self._branches = 0
         self._reasons: list[str] = []
 
@@ -45,6 +49,8 @@ class ConstantSearch:
         return self._field.depends(value, *self._unknowns)
 
     def solve(self, equations: Sequence[Scalar]) -> Solution:
+        if self._quick:
+            return self._linear(equations)
         found: list[Values] = []
         with self._field.record(propagate=False) as ledger:
             for values in self._cases(list(equations), {}):
@@ -62,10 +68,21 @@ class ConstantSearch:
                 f"one solution; also {others}" if others else "unique" if self._exhaustive else "one solution"
             )
             return Solution("solved", first, generality)
-        text = ", ".join(map(self._display.equation, equations))
         if self._exhaustive:
-            return Solution("unsolvable", obstruction="; ".join(dict.fromkeys(self._reasons)), equations=text)
-        return Solution("unknown", equations=text)
+            return Solution("unsolvable", obstruction="; ".join(dict.fromkeys(self._reasons)))
+        return Solution("unknown")
+
+    def _linear(self, equations: Sequence[Scalar]) -> Solution:
+        """Likely values, if the equations are linear in the unknowns."""
+        field, zeros = self._field, dict.fromkeys(self._unknowns, self._field.zero)
+        rows = [
+            [*(field.diff(e, m) for m in zeros), field.substitute(e, zeros, closed=True)] for e in equations
+        ]
+        weights = combination(self._domain, [[[(entry,)] for entry in row] for row in rows], len(zeros))
+        if weights is None or any(self._is_open(entry) for row in rows for entry in row):
+            return Solution("unknown")
+        values = dict(zip(self._unknowns.values(), map(field.to_expr, weights), strict=True))
+        return Solution("solved", cast(dict[Expr, Expr], values), "one solution")
 
     def _described(self, values: Values) -> str:
         return ", ".join(
@@ -78,7 +95,11 @@ class ConstantSearch:
 
     def _cases(self, equations: list[Scalar], values: Values) -> Iterator[Values]:
         field, domain = self._field, self._domain
-        equations = [equation for equation in equations if not field.vanishes(equation, domain.conditions)]
+        equations = [
+            equation
+            for equation in equations
+            if self._is_open(equation) or not field.vanishes(equation, domain.conditions)
+        ]
         self._branches += 1
         if not equations or self._branches > _MOST_BRANCHES:
             self._exhaustive &= not equations

@@ -11,6 +11,9 @@ from geomdsl.components.jets import jet_of
 from geomdsl.core.expr import Bound
 from geomdsl.scalars import NONZERO, POSITIVE, Condition, Scalar
 
+# The sign of a longer sum is hardly ever found.
+_MOST_TERMS = 12
+
 
 class Domain:
     """The declared ranges, narrowed by the assumptions and by `conditions`."""
@@ -19,7 +22,7 @@ class Domain:
         self._evaluator, self.field = evaluator, evaluator.field
         self.conditions = list(conditions)
         self.coordinates = evaluator.coordinates
-        self._non_zero = {f for value, signs in conditions if signs <= NONZERO for f in self.factors(value)}
+        self._non_zero = {f for value, signs in conditions if signs <= NONZERO for f in self.bases(value)}
         walls = [*conditions, *evaluator.hypotheses.constraints()]
         self._walls = [value for value, signs in walls if not signs >= NONZERO and self.varies(value)]
 
@@ -35,10 +38,21 @@ class Domain:
     def factors(self, value: Scalar) -> list[Scalar]:
         return [factor for factor, _ in self.field.factor(value)[1]] if value else []
 
+    def bases(self, value: Scalar) -> list[Scalar]:
+        """The irreducible factors, with those of a root's argument in place of the root."""
+        found = []
+        for factor in self.factors(value):
+            generator = factor.generator
+            found += (
+                self.bases(generator.arguments[0]) if generator and generator.kind == "root" else [factor]
+            )
+        return found
+
     def never_zero(self, value: Scalar) -> bool:
         return bool(value) and all(
-            factor in self._non_zero or self.field.signs(factor, self.conditions) <= NONZERO
-            for factor in self.factors(value.numerator)
+            factor in self._non_zero
+            or (factor.size <= _MOST_TERMS and self.field.signs(factor, self.conditions) <= NONZERO)
+            for factor in self.bases(value.numerator)
         )
 
     def smooth(self, value: Scalar) -> bool:
@@ -53,7 +67,7 @@ class Domain:
                 return False
             if not all(map(self.smooth, generator.arguments)):
                 return False
-        return self.never_zero(value.denominator)
+        return all(self.never_zero(factor.value) for factor in value.below)
 
     def meets(self, value: Scalar, bounds: Iterable[Bound]) -> bool | None:
         """Whether a value lies within bounds everywhere (True) or nowhere (False), if either is certain."""
@@ -104,7 +118,7 @@ class Domain:
         """Whether, for every value of the constants, the values vanish on no open set."""
         doubtful = [value for value in values if not self.never_zero(value)]
         analytic = all(_is_analytic(factor) for value in doubtful for factor in self.factors(value.numerator))
-        return analytic and self.somewhere_non_zero(doubtful)
+        return not doubtful or (analytic and self.somewhere_non_zero(doubtful))
 
 
 def _is_analytic(value: Scalar) -> bool:

@@ -29,12 +29,17 @@ _FUNCTIONS = {
 }
 
 
-def _is_elementary(value: Scalar) -> bool:
-    return all(g.kind in _ELEMENTARY and all(map(_is_elementary, g.arguments)) for g in value.generators)
+def _is_simple(slope: Scalar, x: Scalar) -> bool:
+    """Whether it is rational in x and in at most one elementary function of a rational function."""
+    field = slope.field
+    functions = [g for g in slope.generators if g.arguments and field.depends(g.value, x)]
+    nested = any(inner.arguments for g in functions for inner in g.arguments[0].generators)
+    elementary = all(g.kind in _ELEMENTARY for g in slope.generators)
+    return elementary and not nested and len({g.arguments for g in functions}) <= 1
 
 
 def integrate(field: Scalars, slope: Scalar, x: Scalar) -> Scalar | None:
-    if not _is_elementary(slope):
+    if not _is_simple(slope, x):
         return None
     import sympy
 

@@ -9,12 +9,12 @@ from itertools import combinations_with_replacement
 from math import lcm
 from typing import NamedTuple
 
-from geomdsl.components.solving.ansatz import Combinations, combine, likely_terms, varying_factors
+from geomdsl.components.solving.ansatz import Entry, combination, dependencies, likely_terms, varying_factors
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.quadrature import along_characteristics, antiderivative
 from geomdsl.components.solving.rows import Echelon, Row, along
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.scalars import Scalar
+from geomdsl.scalars import NEGATIVE, Scalar
 
 # Limits on the candidates of an ansatz, and on the terms of a system for which the wider searches are made.
 _MOST_FACTORS = 16
@@ -36,7 +36,11 @@ class FirstOrder:
         self._volumes = [volume for volume in volumes if domain.varies(volume)]
         entries = [entry for row in rows for entry in row if entry]
         self._small = sum(entry.size for entry in entries) <= _MOST_TERMS
-        sources = [*domain.coordinates, *volumes, *(entry.denominator for entry in entries)]
+        sources = [
+            *domain.coordinates,
+            *volumes,
+            *(factor.value for entry in entries for factor in entry.below),
+        ]
         sources += [a for row in rows for a in row[:-1] if a and a.size <= _MOST_TERMS]
         self._factors = varying_factors(domain, sources)[:_MOST_FACTORS]
         self._plain = [f for f in self._factors if all(g.kind in ("symbol", "pi") for g in f.generators)]
@@ -44,18 +48,21 @@ class FirstOrder:
     def _along(self, row: Row, value: Scalar) -> Scalar:
         return along(self._field, row, self._domain.coordinates, value)
 
-    def _combine(
-        self, bases: Sequence[Scalar], terms: Sequence[Scalar], homogeneous: bool = False
-    ) -> Combinations:
-        equations = [
+    def _equations(self, bases: Sequence[Scalar], terms: Sequence[Scalar]) -> list[list[Entry]]:
+        """Each row applied to log |base| and to each term, and then its b."""
+        field, coordinates = self._field, self._domain.coordinates
+        weights = [*(base.inverse() for base in bases), *(field.one for _ in terms)]
+        gradients = [[field.diff(value, x) for x in coordinates] for value in (*bases, *terms)]
+        return [
             [
-                *(self._along(row, base) / base for base in bases),
-                *(self._along(row, term) for term in terms),
-                self._field.zero if homogeneous else row[-1],
+                *(
+                    [(a, slope, weight) for a, slope in zip(row, gradient, strict=False) if a and slope]
+                    for gradient, weight in zip(gradients, weights, strict=True)
+                ),
+                [(row[-1],)],
             ]
             for row in self.rows
         ]
-        return combine(self._domain, equations, len(bases) + len(terms))
 
     def _primitive(
         self, bases: Sequence[Scalar], terms: Sequence[Scalar], weights: Sequence[Scalar]
@@ -67,14 +74,15 @@ class FirstOrder:
         domain = self._domain
         bases = [base for base in dict.fromkeys(bases) if base in self._volumes or domain.never_zero(base)]
         terms = [term for term in terms if domain.smooth(term)]
-        weights = self._combine(bases, terms).particular
+        weights = combination(domain, self._equations(bases, terms), len(bases) + len(terms))
         if weights is None or not all(domain.never_zero(weight.denominator) for weight in weights):
             return None
         return self._primitive(bases, terms, weights)
 
     def simple_solution(self) -> Primitive | None:
         """A product of powers of polynomials in the coordinates and of the volumes."""
-        return self._ansatz(self._plain) or self._ansatz([*self._volumes, *self._plain])
+        found = self._ansatz([*self._volumes, *self._plain])
+        return found and (self._ansatz(self._plain) or found)
 
     def solution(self, system: Echelon) -> Primitive | None:
         """By wider searches, given the system in involution."""
@@ -101,7 +109,7 @@ class FirstOrder:
 
     def _annihilates(self, value: Scalar, homogeneous: bool = True) -> bool:
         residuals = (self._along(row, value) + (0 if homogeneous else row[-1]) for row in self.rows)
-        return all(self._field.vanishes(residual, self._domain.conditions) for residual in residuals)
+        return not any(residuals)
 
     def invariants(self, system: Echelon, known: Sequence[Scalar]) -> list[Scalar]:
         """Independent functions that every X annihilates, as many as are found. `known` go first."""
@@ -112,7 +120,11 @@ class FirstOrder:
             len(found) + len(system.rows) < len(coordinates) and (value := next(candidates, None)) is not None
         ):
             gradient = [*(field.diff(value, x) for x in coordinates), field.zero]
-            if self._annihilates(value) and self._domain.smooth(value) and gradients.add(gradient):
+            if (
+                self._annihilates(value)
+                and (value in known or self._domain.smooth(value))
+                and gradients.add(gradient)
+            ):
                 found.append(value)
         return found
 
@@ -125,7 +137,7 @@ class FirstOrder:
         monomials = [*domain.coordinates, *(1 / x for x in domain.coordinates if domain.never_zero(x))]
         monomials += [x * y for x, y in combinations_with_replacement(monomials, 2) if domain.varies(x * y)]
         for bases, terms in (((), domain.coordinates), (self._factors, ()), (self._factors, monomials)):
-            for weights in self._combine(bases, terms, homogeneous=True).kernel:
+            for weights in dependencies(domain, self._equations(bases, terms), len(bases) + len(terms)):
                 yield from self._level_sets(self._primitive(bases, terms, weights))
         # Separation of variables: dx/a = dy/b with a/b = f(x)/h(y).
         for column, row in system.rows.items():
@@ -151,6 +163,7 @@ class FirstOrder:
             value = field.product(
                 [base ** int(e * scale) for base, e in zip(primitive.powers, rational, strict=True)]
             )
+            value = -value if field.signs(value) == NEGATIVE else value
             yield from sorted([value, 1 / value], key=lambda option: option.denominator.size)
         yield self.total(primitive)
 

@@ -12,10 +12,12 @@ from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.first_order import FirstOrder, Primitive
 from geomdsl.components.solving.rows import Echelon, Row, involution
 from geomdsl.core import build
-from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Derivative, Determinant, Expr, Field, Inverse
 from geomdsl.core.solution import Solution
 from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, Condition, Scalar
+
+_MOST_TERMS_SHOWN = 40
 
 
 class FunctionSearch:
@@ -47,12 +49,10 @@ class FunctionSearch:
         return {leaf: jet for leaf in value.leaves if (jet := jet_of(leaf)) and jet.field is self._unknown}
 
     def solve(self, equations: Sequence[Scalar]) -> Solution:
-        solution = self._search(equations)
-        if solution.status == "solved" or self._quick:
-            return solution
-        return solution._replace(equations=", ".join(self._display.equation(value) for value in equations))
-
-    def _search(self, equations: Sequence[Scalar]) -> Solution:
+        field = self._field
+        equations = [
+            e for e in equations if self._jets_in(e) or not field.vanishes(e, self._domain.conditions)
+        ]
         for logarithmic in (True, False):
             rows = [self._row(equation, logarithmic) for equation in equations]
             if None not in rows:
@@ -81,19 +81,10 @@ class FunctionSearch:
         if any(set(self._jets_in(entry)) - {p} for entry in entries):
             return None
         # In a homogeneous linear equation the factor is p itself, and the solution p = 0 is treated apart.
-        scales = [field.one, *([p] if logarithmic else [])]
-        scales += [p.raised(k) for k in (1, -1, 2, -2)] if self._signed else []
-        try:
-            with field.record(propagate=False):
-                plain = [field.substitute(entry, {p: field.one}, closed=True) for entry in entries]
-                scales += [
-                    a / b
-                    for a, b in zip(entries, plain, strict=True)
-                    if b and b.size == 1 and self._signed and field.signs(a / b) <= NONZERO
-                ][:1]
-        except Undefined:
-            return None
-        if all(any(a - scale * b for a, b in zip(entries, plain, strict=True)) for scale in scales):
+        degrees = (0, 1, -1, 2, -2) if self._signed else (0, 1) if logarithmic else (0,)
+        scaled = ([entry * p.raised(-degree) for entry in entries] for degree in degrees)
+        plain = next((row for row in scaled if not any(map(self._jets_in, row))), None)
+        if plain is None:
             return None
         blocks, frame = self._evaluator.context.blocks, self._frame()
         rows = [frame[blocks.index(block)] for block in self._unknown.depends]
@@ -106,7 +97,9 @@ class FunctionSearch:
         ]
 
     def _volumes(self) -> dict[Scalar, Expr]:
-        """The determinant of each metric and chart, split into the blocks that the facts single out."""
+        """The determinant of each metric and chart, split into the blocks that the facts single out,
+        and the diagonal of the inverse metric.
+        """
         evaluator, context = self._evaluator, self._evaluator.context
         positive = [
             fact.left
@@ -121,12 +114,14 @@ class FunctionSearch:
                 inner = matrix.shape[0]
             parts.append(Determinant(build.take(matrix, [inner, inner])))
             parts += [build.take(matrix, [block, block]) for block in matrix.shape[0] if block not in inner]
+        for matrix in context.invertible[:1] if len(context.blocks) > 1 else ():
+            parts += [build.take(Inverse(matrix), [block, block]) for block in matrix.shape[0]]
         known = {evaluator.scalar(fact) for fact in positive}
         volumes: dict[Scalar, Expr] = {}
         for part in parts:
             value = evaluator.scalar(part)
-            plain = value in known or self._field.signs(value) <= NONNEGATIVE
             if self._domain.never_zero(value):
+                plain = value in known or self._field.signs(value, self._domain.conditions) <= NONNEGATIVE
                 volumes.setdefault(value, part if plain else build.call("abs", part))
         return volumes
 
@@ -193,8 +188,19 @@ class FunctionSearch:
             kind = "curl" if len(system.rows) == system.width else "commutator"
             source = f"the {kind} of the equations along {first} and {second} is"
         if domain.somewhere_non_zero([obstruction, *system.divisors]):
-            return Solution("unsolvable", obstruction=f"{source} {display.text(obstruction)}, not 0")
-        return Solution("unknown", obstruction=f"{source} {display.text(obstruction)}, which may be 0")
+            return Solution("unsolvable", obstruction=f"{source} {self._described(obstruction)}, not 0")
+        return Solution("unknown", obstruction=f"{source} {self._described(obstruction)}, which may be 0")
+
+    def _described(self, value: Scalar) -> str:
+        """A formula if that is short, and otherwise its value at a point."""
+        field, text = self._field, self._display.text
+        if value.size <= _MOST_TERMS_SHOWN:
+            return text(value)
+        point = field.sample([*self._domain.conditions, Condition(value, NONZERO)])
+        if point is None:
+            return f"a sum of {value.size} terms"
+        place = ", ".join(f"{text(leaf)} = {number}" for leaf, number in point.items() if not jet_of(leaf))
+        return f"{field.ball(value, point, 24).str(6, radius=False)} at {place}"
 
     def _generality(self, search: FirstOrder, system: Echelon | None, logarithmic: bool) -> str:
         if system is None or system.obstructions:
@@ -209,9 +215,14 @@ class FunctionSearch:
         invariants = search.invariants(system, list(charted))
         if not invariants:
             return "one solution"
-        names = ", ".join(charted.get(value) or self._display.text(value) for value in invariants)
+        names = ", ".join(self._invariant(value, charted.get(value)) for value in invariants)
         freedom = f"{'times' if logarithmic else 'plus'} any function of {names}"
         return freedom if len(invariants) == missing else f"one solution, {freedom}"
+
+    def _invariant(self, value: Scalar, name: str | None) -> str:
+        if name is None or value in self._domain.coordinates:
+            return self._display.text(value)
+        return f"{name} = {self._display.text(value)}" if value.size + value.denominator.size <= 4 else name
 
     def _algebraic(self, equations: Sequence[Scalar]) -> Solution:
         """An equation a p + b = 0 leaves one candidate, which the other equations must accept."""

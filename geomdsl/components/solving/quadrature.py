@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from geomdsl.components.solving.ansatz import combine, likely_terms, varying_factors
+from geomdsl.components.solving.ansatz import combination, likely_terms, varying_factors
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.rows import Echelon
 from geomdsl.core.expr import Variable
@@ -22,8 +22,8 @@ def antiderivative(domain: Domain, slope: Scalar, x: Scalar) -> Scalar | None:
         return None
     candidates = [field.log(field.abs(factor)) for factor in varying_factors(line, [slope.denominator])]
     candidates += likely_terms(line, [(slope, x)])
-    row = [*(field.diff(candidate, x) for candidate in candidates), -slope]
-    if weights := combine(line, [row], len(candidates)).particular:
+    row = [*([(field.diff(candidate, x),)] for candidate in candidates), [(-slope,)]]
+    if weights := combination(line, [row], len(candidates)):
         return field.dot(list(zip(weights, candidates, strict=True)))
     from geomdsl.components.solving.elementary import integrate
 

@@ -56,19 +56,12 @@ class Echelon:
         """The solution whose free unknowns are zero."""
         return [-self.rows[k][-1] if k in self.rows else self._field.zero for k in range(self.width)]
 
-    def kernel(self) -> list[list[Scalar]]:
-        """A basis of the solutions of the homogeneous system."""
-        number = self._field.number
-        return [
-            [-self.rows[k][free] if k in self.rows else number(int(k == free)) for k in range(self.width)]
-            for free in range(self.width)
-            if free not in self.rows
-        ]
-
 
 def safest(field: Scalars) -> Callable[[Row, list[int]], int]:
     """Choose a pivot that is certainly not zero, and otherwise the smallest."""
-    return lambda row, columns: min(columns, key=lambda k: (not field.signs(row[k]) <= NONZERO, row[k].size))
+    return lambda row, columns: min(
+        columns, key=lambda k: (row[k].size > 12 or not field.signs(row[k]) <= NONZERO, row[k].size)
+    )
 
 
 def along(field: Scalars, row: Row, coordinates: Sequence[Scalar], value: Scalar) -> Scalar:
