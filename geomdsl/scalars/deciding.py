@@ -11,6 +11,7 @@ from geomdsl.scalars.conditions import NEGATIVE, NONZERO, POSITIVE, Condition
 from geomdsl.scalars.exponential import parity
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.knowledge import Knowledge
+from geomdsl.scalars.sampling import seems_nonzero
 from geomdsl.scalars.scalar import Scalar, polynomial
 from geomdsl.scalars.structure import factor
 
@@ -84,7 +85,7 @@ def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
     field = value.field
     if not value:
         return True
-    if not any(generator.arguments for generator in value.generators):
+    if not any(generator.arguments for generator in value.generators) or seems_nonzero(value, conditions):
         return False
     knowledge = field.under(conditions)
     if knowledge is None:

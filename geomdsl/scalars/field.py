@@ -134,18 +134,18 @@ class Scalars:
                 self.ring.relate(generator.index, order, power.poly)
         return generator.value
 
+    def _factor(self, base: Scalar) -> Factor:
+        if base not in self._factors:
+            self._factors[base] = Factor(base)
+            self._factorisations[base] = fmpq(1), [(self._factors[base], 1)]
+        return self._factors[base]
+
     def factorise(self, value: Scalar) -> tuple[fmpq, list[tuple[Factor, int]]]:
         """The content and the factors of a polynomial."""
         if value not in self._factorisations:
-            content, polys = self.ring.factor(value.poly)
-            factors = []
-            for poly, exponent in polys:
-                base = polynomial(self, poly)
-                base = base.generator.value if base.generator else base
-                if base not in self._factors:
-                    self._factors[base] = Factor(base)
-                    self._factorisations[base] = fmpq(1), [(self._factors[base], 1)]
-                factors.append((self._factors[base], exponent))
+            content, powers, sums = self.ring.factor(value.poly)
+            factors = [(self._factor(self.generators[k].value), exponent) for k, exponent in powers]
+            factors += [(self._factor(polynomial(self, poly)), exponent) for poly, exponent in sums]
             self._factorisations[value] = content, factors
         return self._factorisations[value]
 

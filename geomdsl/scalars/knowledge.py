@@ -40,6 +40,7 @@ Answer = tuple[Signs, Names]
 NO_NAMES: Names = frozenset()
 
 _STEPS = 400
+_GLANCE = 40
 _LARGEST = 400
 _HIGHEST_DEGREE = 24
 _MOST_FACTORS = 6
@@ -93,6 +94,14 @@ class Knowledge:
         self.budget.steps = _STEPS
         return self._asked[value, steps]
 
+    def _glance(self, value: Scalar) -> Answer:
+        """The signs, from a small part of what is left of the budget."""
+        kept = max(self.budget.steps - _GLANCE, 0)
+        self.budget.steps -= kept
+        answer = self._tracked(value)
+        self.budget.steps += kept
+        return answer
+
     def _tracked(self, value: Scalar) -> Answer:
         if value.constant is not None:
             return (POSITIVE if value.constant > 0 else NEGATIVE if value else ZERO), NO_NAMES
@@ -114,7 +123,7 @@ class Knowledge:
         return signs
 
     def _scalar(self, value: Scalar) -> Signs:
-        self.budget.steps -= 1
+        self.budget.steps -= 1 + value.size // 3
         if not value.leaves and (signs := ball_signs(ball(value, {}, 8))) != ANY:
             return signs
         content, factors = factor(value)
@@ -315,7 +324,7 @@ class Knowledge:
 
     def add(self, value: Scalar, signs: Signs, names: Names = NO_NAMES) -> bool:
         """Learn that the value has these signs. False if that is certainly impossible."""
-        known, because = self._tracked(value)
+        known, because = self._glance(value)
         if not known & signs:
             self.used |= because
             return False
@@ -329,7 +338,7 @@ class Knowledge:
         for base, exponent in factors:
             if 0 not in signs and not self._add_factor(base, NONZERO, names):
                 return False
-            own, because = self._tracked(base)
+            own, because = self._glance(base)
             own = raised(own, exponent)
             if own in (POSITIVE, NEGATIVE):
                 signs, names = times(signs, own), names | because
@@ -358,7 +367,7 @@ class Knowledge:
             return True
         top = max(base.generators, key=self.rank)
         parts = by_degree(base, top)
-        slope, because = self._tracked(parts[1]) if max(parts) == 1 else (ANY, NO_NAMES)
+        slope, because = self._glance(parts[1]) if max(parts) == 1 else (ANY, NO_NAMES)
         if slope not in (POSITIVE, NEGATIVE):
             self._divisors.append(base)
             return True

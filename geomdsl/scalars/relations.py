@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, permutations
 from math import gcd, lcm
+from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpz_mat, nmod_mat
 
@@ -160,7 +161,9 @@ def with_parities(value: Scalar, defined: list[Scalar], knowledge: Knowledge) ->
     chosen = [g for g in found if g.kind == "parity" and g.arguments[0].constant is not None]
     matrix, _ = fmpq_mat(_coordinates([*(g.arguments[1] for g in chosen), field.one])).numer_denom()
     size, width = matrix.ncols(), matrix.nrows()
-    rows = [[*row, *(int(j == k) for j in range(size))] for k, row in enumerate(matrix.transpose().tolist())]
+    rows: list[list[Any]] = [
+        [*row, *(int(j == k) for j in range(size))] for k, row in enumerate(matrix.transpose().tolist())
+    ]
     kernel = [row[width:] for row in fmpz_mat(rows).hnf().tolist() if not any(row[:width])]
     units, images = [*(g.value for g in chosen), -field.one], {}
     for row in nmod_mat(kernel, 2).rref()[0].tolist() if kernel else ():

@@ -7,6 +7,7 @@ own generator, over earlier ones, so the relations are a Gröbner basis and rema
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import compress, count
 from math import comb
 from typing import Any
 
@@ -92,7 +93,7 @@ class Ring:
     def mask(self, poly: Poly) -> int:
         """A bit for each generator that occurs."""
         top = self.capacity - 1
-        return sum(1 << (top - k) for k, degree in enumerate(poly.degrees()) if degree) if poly else 0
+        return sum([1 << (top - k) for k in compress(count(), poly.degrees())]) if poly else 0
 
     def reduce(self, poly: Poly, suspects: int) -> tuple[Poly, int]:
         """The remainder, if only `suspects` can be past their order, and the generators brought in."""
@@ -120,22 +121,21 @@ class Ring:
     def monomials(self, poly: Poly) -> Iterator[Monomial]:
         top = self.capacity - 1
         for exponents, coefficient in zip(poly.monoms(), poly.coeffs(), strict=True):
-            yield coefficient, [(top - k, int(e)) for k, e in enumerate(exponents) if e]
+            yield coefficient, [(top - k, int(exponents[k])) for k in compress(count(), exponents)]
 
-    def factor(self, poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
-        """The content, and primitive factors with positive leading coefficients."""
+    def factor(self, poly: Poly) -> tuple[fmpq, list[tuple[int, int]], list[tuple[Poly, int]]]:
+        """A number, powers of generators, and primitive sums with positive leading coefficients."""
         content = poly.term_content()
         _, powers = next(self.monomials(content))
-        factors = [(self.variable(index), exponent) for index, exponent in powers]
         if len(poly) == 1:
-            return poly.leading_coefficient(), factors
-        poly /= content
+            return poly.leading_coefficient(), powers, []
+        poly = poly / content
         if poly.total_degree() > _FACTORED_DEGREE or len(poly) > _FACTORED_TERMS:
-            return poly.leading_coefficient(), [*factors, (poly / poly.leading_coefficient(), 1)]
+            return poly.leading_coefficient(), powers, [(poly / poly.leading_coefficient(), 1)]
         if self.capacity <= 32:
             constant, rest = poly.factor()
         else:  # FLINT's time grows quickly with the number of variables, even of unused ones.
             names = tuple(f"x{k}" for k in bits_of(self.mask(poly)))
             constant, rest = poly.project_to_context(fmpq_mpoly_ctx.get(names, "lex")).factor()
             rest = [(self.lift(factor), exponent) for factor, exponent in rest]
-        return constant, factors + [(factor, int(exponent)) for factor, exponent in rest]
+        return constant, powers, [(factor, int(exponent)) for factor, exponent in rest]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import ceil, floor
 from random import Random
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from flint import ctx
 
 from geomdsl.core.algebra import Unsupported
-from geomdsl.scalars.conditions import ANY, NONNEGATIVE, POSITIVE, ZERO, Condition
+from geomdsl.scalars.calculus import sign_generators
+from geomdsl.scalars.conditions import ANY, NONNEGATIVE, NONZERO, POSITIVE, ZERO, Condition
 from geomdsl.scalars.generator import Generator, Opaque
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.numeric import Enclosure, ball_signs, exact
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from geomdsl.scalars.field import Scalars
 
 _TRIES = 40
+_PLAIN_TRIES = 3
 _PRECISIONS = (64, 256)
 
 
@@ -66,6 +68,13 @@ def _choose(
     )
 
 
+def _point(leaves: Iterable[Generator], guide: Knowledge, rng: Random) -> dict[Scalar, Fraction]:
+    point: dict[Scalar, Fraction] = {}
+    for generator in leaves:
+        point[generator.value] = _choose(generator, guide, point, rng)
+    return point
+
+
 def _all_hold(conditions: Sequence[Condition], point: dict[Scalar, Fraction]) -> bool:
     for bits in _PRECISIONS:
         with ctx.workprec(bits):
@@ -97,18 +106,31 @@ def sample(field: Scalars, conditions: Sequence[Condition]) -> dict[Scalar, Frac
     wanted += [Condition(g.value, g.hooks.signs) for g in leaves if g.hooks and g.hooks.free]
     if not all(_has_value(condition.value) for condition in wanted):
         return None
-    guide = field.under(conditions) or field.knowledge
     rng = Random(0)
     try:
-        for _ in range(_TRIES):
-            point: dict[Scalar, Fraction] = {}
-            for generator in filter(_is_chosen, leaves):
-                point[generator.value] = _choose(generator, guide, point, rng)
+        for attempt in range(_TRIES):
+            guide = field.knowledge if attempt < _PLAIN_TRIES else field.under(conditions) or field.knowledge
+            point = _point(filter(_is_chosen, leaves), guide, rng)
             if _all_hold(wanted, point):
                 return point
     except Unsupported:
         pass
     return None
+
+
+def seems_nonzero(value: Scalar, conditions: Sequence[Condition]) -> bool:
+    """Whether it is not zero at some point, with every opaque taken as free. If so, no search can help."""
+    field = value.field
+    known = [*conditions, *(condition for condition, _ in field.assumed)]
+    wanted = [Condition(value, NONZERO), *(c for c in known if c.value.leaves and c.signs != NONZERO)]
+    wanted += [c for c in known if c.signs == NONZERO and sign_generators(c.value)]
+    leaves = sorted(needed([condition.value for condition in wanted]), key=field.knowledge.rank)
+    rng = Random(0)
+    try:
+        points = (_point(leaves, field.knowledge, rng) for _ in range(_PLAIN_TRIES))
+        return any(_all_hold(wanted, point) for point in points)
+    except Unsupported:
+        return False
 
 
 def _settled(field: Scalars, value: Scalar, signs: frozenset[int]) -> bool:

@@ -119,8 +119,10 @@ class Scalar:
 
     @property
     def generator(self) -> Generator | None:
-        generators = self.generators
-        return generators[0] if len(generators) == 1 and generators[0].value == self else None
+        generators = self._generators or self.generators
+        if len(generators) != 1:
+            return None
+        return generators[0] if generators[0].value is self or generators[0].value == self else None
 
     @property
     def monomials(self) -> list[Monomial]:

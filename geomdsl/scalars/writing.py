@@ -5,13 +5,14 @@ Several forms are written, and the one with the fewest marks on the page is kept
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from math import prod
 
 from geomdsl.core import build
 from geomdsl.core.expr import Call, Expr, Pi, Sum
 from geomdsl.scalars.conditions import NONNEGATIVE, NONPOSITIVE
+from geomdsl.scalars.field import Scalars
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.layout import Costs, is_lgamma, is_plain, join_conjugates, place, product, total
@@ -22,6 +23,7 @@ from geomdsl.scalars.structure import (
     collect,
     factor,
     is_integer,
+    logarithm_in,
     merged_powers,
     pair_sines,
     primes,
@@ -32,10 +34,22 @@ from geomdsl.scalars.structure import (
 
 # Past this many terms, or this many forms in all, a polynomial is only factored.
 _SEARCHED_TERMS = 40
+_RESPELT_TERMS = 400
 _SEARCHED_FORMS = 300
 # A factor, with the key that orders it in a product.
 Placed = tuple[tuple[int, ...], Expr]
 _POLYGAMMAS = {0: "digamma", 1: "trigamma"}
+
+
+def _merged(generators: Iterable[Generator]) -> int:
+    """A bit for each generator that may be written together with another factor of its term."""
+    mask = 0
+    for generator in generators:
+        if generator.kind in ("exp", "root", "sign", "parity", "Gamma"):
+            mask |= 1 << generator.index
+            power = logarithm_in(generator.arguments[0]) if generator.kind == "exp" else generator.arguments
+            mask |= power[0].support if power else 0
+    return mask
 
 
 class Writer:
@@ -44,6 +58,7 @@ class Writer:
         self._spelt: dict[Scalar, Expr] = {}
         self._written: dict[Scalar, Expr] = {}
         self._sums: dict[Scalar, Expr] = {}
+        self._joints: dict[tuple[tuple[int, int], ...], Expr] = {}
         self._atoms: dict[tuple[Generator, int], Expr] = {}
         self._cost = Costs()
         self._hyperbolas: dict[Scalar, Scalar] = {}
@@ -55,13 +70,18 @@ class Writer:
 
     def _spell(self, value: Scalar) -> Expr:
         value = cancel_conjugates(value)
-        for generator in value.generators if self._searches(value) else ():
-            if generator in value.generators:
-                forms = [*spellings(value, generator, self._named)]
-                value = (
-                    min([value, *forms], key=lambda form: self._cost(self._write(form))) if forms else value
-                )
+        for generator in value.generators if value.size <= _RESPELT_TERMS else ():
+            if generator in value.generators and (forms := [*spellings(value, generator, self._named)]):
+                forms = sorted([value, *forms], key=self._estimate)
+                forms = [form for form in forms if form.size <= 3] if forms[0].size <= 3 else forms[:1]
+                value = min(forms, key=lambda form: self._cost(self._write(form))) if forms[1:] else forms[0]
         return self._write(value)
+
+    def _estimate(self, value: Scalar) -> float:
+        """Roughly the cost of the factored form, found without writing it."""
+        costs = {g.index: self._cost(self._atom(g, 1)) for g in value.generators}
+        bases = (base for base, _ in factor(value)[1])
+        return sum(costs[k] for base in bases for _, powers in base.monomials for k, _ in powers)
 
     def _searches(self, value: Scalar) -> bool:
         return value.size <= _SEARCHED_TERMS and len(self._written) < _SEARCHED_FORMS
@@ -85,20 +105,21 @@ class Writer:
     def _groupings(self, value: Scalar) -> Iterator[Expr]:
         """Sums: of all the terms, by the functions that occur, and by the powers of one generator."""
         spread = any(below.value.size > 1 for below in value.below)
-        if not spread:
-            yield self._expanded(value)
         generators = value.numerator.generators
         logs = [g for g in generators if g.kind == "log" and not is_lgamma(g)]
         if len(logs) > 1:
             yield from self._joined_logs(value, logs)
-        if not value.below and value.poly.total_degree() == 1:
-            return
+        linear = not value.below and value.poly.total_degree() == 1
         functions = [g for g in generators if not is_plain(g) and g.kind not in ("root", "sign")]
-        few = value.size <= 10 and len(generators) <= 6
-        for chosen in (functions, *([g] for g in generators if few)):
+        few = value.size <= 10 and len(generators) <= 6 and not linear
+        grouped = False
+        for chosen in () if linear else (functions, *([g] for g in generators if few)):
             parts = collect(value, chosen)
             if 1 < len(parts) < value.size + spread and self._searches(value):
+                grouped = True
                 yield total(self._write(part * weight) for part, weight in reversed(parts))
+        if not spread and (value.size <= 6 or not grouped):
+            yield self._expanded(value)
         if few and value.size > 3 and not value.below and (constant := summands(value).get(value.field.one)):
             yield total([self._factored(value - constant), build.number(constant)])
 
@@ -122,28 +143,36 @@ class Writer:
     def _expanded(self, value: Scalar) -> Expr:
         """The terms, those of high degree and in early symbols first."""
         monomials = value.monomials
-        if value.below or any(
-            g.kind in ("exp", "root", "sign", "parity", "sin", "Gamma") for g in value.generators
-        ):
+        if value.below:
             written = [self._factored(term) for term in terms(value)]
         else:
+            merged = _merged(value.generators)
             places = {g.index: (place(g.value), g) for g in value.generators}
-            written = [
-                product(
-                    to_fraction(c),
-                    [self._atom(places[k][1], e) for k, e in sorted(powers, key=lambda p: places[p[0]][0])],
-                )
-                for c, powers in monomials
-            ]
+            written = []
+            for coefficient, powers in monomials:
+                parts = [
+                    (places[k][0], self._atom(places[k][1], e)) for k, e in powers if not merged >> k & 1
+                ]
+                if joint := tuple(pair for pair in powers if merged >> pair[0] & 1):
+                    parts.append(((2,), self._joint(value.field, joint)))
+                parts.sort(key=lambda pair: pair[0])
+                written.append(product(to_fraction(coefficient), [expr for _, expr in parts]))
         keys = [(-sum(e for _, e in powers), [(k, -e) for k, e in powers[::-1]]) for _, powers in monomials]
         return total(written[k] for k in sorted(range(len(keys)), key=keys.__getitem__))
+
+    def _joint(self, field: Scalars, powers: tuple[tuple[int, int], ...]) -> Expr:
+        if powers not in self._joints:
+            monomial = field.product(field.generators[k].value.raised(e) for k, e in powers)
+            self._joints[powers] = self._factored(monomial)
+        return self._joints[powers]
 
     def _polynomial(self, base: Scalar) -> Expr:
         """An irreducible polynomial, of either sign."""
         if base.constant is not None or base.size == 1:
             (generator,) = base.generators or (None,)
             content = to_fraction(base.poly.leading_coefficient())
-            return product(content, [self._atom(generator, 1)] if generator else [])
+            written = [self._atom(generator, 1)] if generator else []
+            return written[0] if written and content == 1 else product(content, written)
         if base not in self._sums:
             forms = [*self._groupings(base)] if self._searches(base) else [self._expanded(base)]
             for generator in base.generators if self._searches(base) else ():

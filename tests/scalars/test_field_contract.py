@@ -110,7 +110,8 @@ def test_a_thin_piece_of_the_domain_counts(field):
 
 def test_a_zero_that_meets_a_pole_is_not_zero(field):
     (k,) = symbols(field, "k")
-    shifted = field.call("Gamma", k + 1)
+    shifted = k * field.call("Gamma", k)
+    assert shifted == field.call("Gamma", k + 1)
     assert not decide(field, lambda: (shifted + field.sqrt(-k * k), field.zero)).holds
     assert not decide(field, lambda: ((k / shifted) ** 2, field.zero), ">").holds
 
@@ -124,6 +125,12 @@ def test_integer_powers_allow_a_negative_base(field):
     assert field.decide(n, ">=", field.one, Ledger()).holds
     with pytest.raises(Undefined, match="integer"):
         field.substitute(field.call("sin", field.pi * n), {n: field.number(Fraction(1, 2))})
+
+
+def test_a_real_exponent_may_be_an_integer(field):
+    a, x = symbols(field, "ax")
+    assert not decide(field, lambda: (field.power(x * x, a), field.power(x, 2 * a))).holds
+    assert decide(field, lambda: (field.power(x * x, a), field.power(field.abs(x), 2 * a))).holds
 
 
 def test_substitution_at_the_edge_of_a_range(field):

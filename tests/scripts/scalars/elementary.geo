@@ -6,6 +6,8 @@ model Powers {
 
   theorem exponents_add: x^a x^b = x^(a + b), x^(a + 1/2) = x^a sqrt(x), 2^a 3^a = 6^a, 4^a = 2^(2a)
   theorem powers_nest: (x^a)^b = x^(a b), (x^(1/3))^(3/2) = sqrt(x), (x y)^a = x^a y^a, x^0.5 x^0.25 = x^0.75
+  theorem any_base: u^a u^b = u^(a + b), (u^a)^2 = u^(2a), (u v)^a = u^a v^a, u^(a + 1/2) = u^a sqrt(u)
+  theorem any_base_derivative: ∂_u (u^a) = a u^(a - 1), (u^a at u = -2, a = 3) = -8
   refute powers_do_not_add: (x + y)^a = x^a + y^a
   theorem exponentials: exp(u/2)^2 = exp(u), exp(u/2) exp(u/3) = exp(5u/6), exp(u + v) = exp(u) exp(v)
   theorem fractions_in_exponents: exp(1/(x + 1)) exp(1/(y + 1)) = exp((x + y + 2)/((x + 1) (y + 1)))
@@ -15,6 +17,7 @@ model Powers {
   theorem log_of_a_square: log(u^2) = 2 log(abs(u))
   theorem conjugates: 1/(sqrt(x + 1) + sqrt(x)) = sqrt(x + 1) - sqrt(x)
   theorem conjugate_logarithms: x log(sqrt(x + 1) + sqrt(x)) + x log(sqrt(x + 1) - sqrt(x)) = 0
+  theorem conjugate_powers: (1 + sqrt(1 + x))^a (sqrt(1 + x) - 1)^a = x^a
   theorem nested_roots: sqrt(3 + 2 sqrt(2)) = 1 + sqrt(2), sqrt(x + 2 sqrt(x) + 1) = 1 + sqrt(x)
   refute nested_root_of_the_wrong_sign: sqrt(3 - 2 sqrt(2)) = 1 - sqrt(2)
   theorem derivatives: ∂_x (x^x) = x^x (1 + log(x)), ∂_u asinh(u) = 1/sqrt(1 + u^2), ∂_u (abs(u)^3) = 3 u abs(u)

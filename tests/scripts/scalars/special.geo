@@ -4,6 +4,7 @@ model GammaFunction {
   coordinates a > 0, b > 0, 0 < p < 1, z
 
   theorem shifts: Gamma(a + 3) = a (a + 1) (a + 2) Gamma(a), factorial(z) = z Gamma(z), lgamma(a + 1) = lgamma(a) + log(a)
+  theorem far_shifts: Gamma(a + 100) = (a + 99) Gamma(a + 99), factorial(3000) = 3000 factorial(2999)
   refute wrong_shift: Gamma(a + 1) = (a + 1) Gamma(a)
   theorem values: Gamma(5) = 24, Gamma(1/2)^2 = π, Gamma(-3/2) = 4 sqrt(π)/3, binomial(5, 2) = 10, binomial(2, 3) = 0
   theorem beta: Beta(a + 1, b) + Beta(a, b + 1) = Beta(a, b), Beta(a, 1) = 1/a
@@ -48,5 +49,6 @@ model Bessel {
   refute modified_is_not_ordinary: x^2 ∂_x ∂_x K + x ∂_x K + (x^2 - ν^2) K = 0
   theorem von_mises: ∂_u besseli(0, u) = besseli(1, u), besseli(1, -u) = -besseli(1, u), besseli(0, u) > 0
   theorem orders: besselk(-ν, x) = K, besselj(-3, u) = -besselj(3, u), ∂_x bessely(0, x) = -bessely(1, x)
+  theorem wronskian: J ∂_x bessely(ν, x) - ∂_x J bessely(ν, x) = 2/(π x), K ∂_x besseli(ν, x) - besseli(ν, x) ∂_x K = 1/x
   theorem half_orders: besselk(3/2, x) = sqrt(π/(2x)) exp(-x) (1 + 1/x), besselj(1/2, x) = sqrt(2/(π x)) sin(x)
 }
