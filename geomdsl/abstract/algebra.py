@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
-from geomdsl.abstract.calculus import directions
+from geomdsl.abstract.calculus import Coordinate, directions
+from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.evaluate import Evaluator
 from geomdsl.abstract.explain import rules_used
-from geomdsl.abstract.tensors import Tensor, difference
+from geomdsl.abstract.span import cleared
+from geomdsl.abstract.tensors import Graph, Tensor, difference
 from geomdsl.core.algebra import Context, Index, Notation, Reduction, Relation, Shown, Undefined, Unsupported
 from geomdsl.core.expr import Determinant, Expr
 from geomdsl.scalars import Ledger, Scalar
@@ -80,6 +82,27 @@ class AbstractAlgebra:
         with domain.evaluator.field.record(propagate=False) as ledger:
             parts = [part for _, part in domain.evaluator.blocks(expr)]
             return all(domain.vanishes(part, ledger) for part in parts)
+
+    def coefficients(self, expr: Expr) -> list[Expr]:
+        """Functions of the constants alone, whose vanishing is sufficient for that of `expr`."""
+        domain = self._domain
+        calculus = domain.evaluator.calculus
+
+        def is_constant(graph: Graph) -> bool:
+            atoms = calculus.atoms_under({((graph, 1),): 1})
+            return all(
+                isinstance(atom, Value)
+                or (isinstance(atom, Coordinate) and atom.direction.variable.kind == "constant")
+                for atom in atoms
+            )
+
+        found: list[Scalar] = []
+        with calculus.field.record(propagate=False):
+            for _, part in domain.evaluator.blocks(expr):
+                tensor = cleared(calculus, domain.equations.reduce(part))
+                constants = set(filter(is_constant, {graph for monomial in tensor for graph, _ in monomial}))
+                found += calculus.coefficients.collect(tensor, constants).values()
+            return [calculus.field.to_expr(scalar) for scalar in dict.fromkeys(found)]
 
     def check_invertible(self, matrix: Expr) -> None:
         domain = self._domain

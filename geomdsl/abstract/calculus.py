@@ -195,6 +195,9 @@ class Transform:
 
     def __init__(self, calculus: Calculus) -> None:
         self.calculus = calculus
+        self.forget()
+
+    def forget(self) -> None:
         self._graphs: Memo[Tensor | None] = {}
         self._atoms: Memo[Tensor | None] = {}
 

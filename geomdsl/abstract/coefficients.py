@@ -7,7 +7,7 @@ The relations between values are left to the field, and are applied only by `set
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -186,6 +186,10 @@ class Coefficients:
             inside.add(graph)
             assert isinstance(graph.scalar, Value)
             inside.update(graph.scalar.leaves.values())
+        return self.collect(tensor, inside)
+
+    def collect(self, tensor: Tensor, inside: Container[Graph]) -> dict[Monomial, Scalar]:
+        """The coefficient, in the closed graphs `inside`, of each product of the other graphs."""
         groups: dict[Monomial, Tensor] = {}
         for monomial, coefficient in tensor.items():
             kept = tuple([factor for factor in monomial if factor[0] not in inside])

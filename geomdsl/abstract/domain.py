@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from geomdsl.abstract.calculus import directions
 from geomdsl.abstract.coefficients import values_in
 from geomdsl.abstract.evaluate import Evaluator
-from geomdsl.abstract.labelling import Atom
 from geomdsl.abstract.leaves import bounds_of
-from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume, only_atom
+from geomdsl.abstract.matrices import Matrix, Volume, only_atom
 from geomdsl.abstract.rules import Equations
-from geomdsl.abstract.span import Equation, Span
+from geomdsl.abstract.search import search
+from geomdsl.abstract.span import Equation
 from geomdsl.abstract.tensors import Dimension, Graph, Tensor, difference, outer
 from geomdsl.core.algebra import Assumption, Context, Relation, Undefined, Unsupported
 from geomdsl.core.expr import Bound, Determinant, Expr, Field, Interval, Variable, walk
 from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger
-
-_SEARCH_BUDGET = 100_000
-_DERIVATIVE_DEPTH = 3
 
 
 class Domain:
@@ -167,7 +163,7 @@ class Domain:
         tensor = self.equations.reduce(tensor)
         if self._settles(tensor, ledger):
             return True
-        names = self._search(tensor, ledger)
+        names = search(self.evaluator, self.equations, self._metrics, tensor, list(ledger.conditions))
         for name in names or ():
             self._field.use(name)
         return names is not None
@@ -189,47 +185,6 @@ class Domain:
             self._field.vanishes(part, list(ledger.conditions))
             for part in coefficients.settle(tensor).values()
         )
-
-    def _search(self, tensor: Tensor, ledger: Ledger) -> frozenset[str] | None:
-        """Linear algebra over the identities of inverses, the assumed equations and their derivatives."""
-        evaluator = self.evaluator
-        inverses = evaluator.inverses
-        level = self.equations.whole
-        parts = [tensor, *(self.equations.reduced(equation).tensor for equation in level)]
-        atoms = [atom for part in parts for atom in self._calculus.atoms_under(part)]
-        found = dict.fromkeys(atom.matrix for atom in atoms if isinstance(atom, Reciprocal | Volume))
-        if not level and all(matrix.atom is not None for matrix in found):
-            return None
-        # Jacobi's formula brings in the inverse of a matrix that may be singular, and that has no identities.
-        invertible = [m for m in found | dict.fromkeys(self._metrics) if self._is_invertible(m, ledger)]
-        if any(isinstance(atom, Reciprocal) and atom.matrix not in invertible for atom in atoms):
-            return None
-        pairs: dict[Atom, Atom] = {}
-        for matrix in invertible:
-            inverse = only_atom(evaluator.matrices.reciprocal(matrix, matrix.blocks[0], matrix.blocks[0]))
-            if matrix.atom is not None and inverse is not None:
-                pairs |= {matrix.atom: inverse, inverse: matrix.atom}
-        span = Span(self._calculus, inverses, pairs)
-        composite = [matrix for matrix in invertible if matrix.atom is None and matrix in found]
-        span.add(
-            Equation(relation, frozenset()) for matrix in composite for relation in inverses.relations(matrix)
-        )
-        for depth in range(_DERIVATIVE_DEPTH + 1 if level else 1):
-            pending, level = level, []
-            with suppress(Unsupported), evaluator.tensors.budget.of(_SEARCH_BUDGET):
-                if depth:
-                    pending = [rate for equation in pending for rate in self.equations.derivatives(equation)]
-                span.add(map(self.equations.reduced, pending))
-                level = pending
-                if (names := span.prove(tensor)) is not None:
-                    return names
-            if not level:
-                break
-        return None
-
-    def _is_invertible(self, matrix: Matrix, ledger: Ledger) -> bool:
-        volume = self._calculus.coefficients.promote(self.evaluator.matrices.volume(matrix))
-        return self._field.signs(volume, list(ledger.conditions)) <= NONZERO
 
     def inhabited(self, ledger: Ledger) -> bool:
         conditions = [*self._ledger.conditions, *ledger.conditions]

@@ -15,7 +15,7 @@ from geomdsl.abstract.tensors import Dimension, Factor, Tensor, Tensors, scale
 from geomdsl.core import build
 from geomdsl.core.algebra import Context, Unsupported
 from geomdsl.core.expr import Block, Bound, Delta, Expr, Field, Number, Take, Variable
-from geomdsl.scalars import Scalar
+from geomdsl.scalars import NONNEGATIVE, POSITIVE, Scalar
 
 
 def bounds_of(variable: Variable) -> list[Bound]:
@@ -77,11 +77,9 @@ class Leaves:
             for bound in bounds_of(atom.direction.variable):
                 if only_atom(self._value(bound.target, ())) is atom:
                     self._bound(leaf, self._value(bound.limit, ()), bound)
-        elif isinstance(atom, Moment) and atom.factors[::2] == atom.factors[1::2]:
-            # E[f²] ≥ E[f]²
+        elif isinstance(atom, Moment):
             with suppress(Unsupported):
-                mean = atom.law.expect(atom.law.integrand(atom.factors[::2]), atom.place)
-                calculus.field.bound(leaf, calculus.coefficients.promote(mean) ** 2, True, False)
+                self._declare_moment(atom, leaf)
         elif isinstance(atom, Jet) and isinstance(atom.function.origin, Field) and not any(atom.orders):
             function = atom.function
             for bound in atom.function.origin.bounds:
@@ -89,6 +87,18 @@ class Leaves:
                 usable = atom.place is function.home or not bound.limit.variables
                 if usable and only_atom(self._value(bound.target, ())) is function.jet():
                     self._bound(leaf, self._value(bound.limit, ()), bound)
+
+    def _declare_moment(self, moment: Moment, leaf: Scalar) -> None:
+        """E[f²] ≥ E[f]², and E[f] > 0 where f > 0."""
+        field, law, promote = self.calculus.field, moment.law, self.calculus.coefficients.promote
+        if moment.factors[::2] == moment.factors[1::2]:
+            field.bound(
+                leaf, promote(law.expect(law.integrand(moment.factors[::2]), moment.place)) ** 2, True, False
+            )
+        with field.record(propagate=False) as ledger:
+            signs = field.signs(promote(law.integrand(moment.factors)))
+        if signs <= NONNEGATIVE and not ledger.assumptions:
+            field.bound(leaf, field.zero, True, signs == POSITIVE)
 
     def _bound(self, leaf: Scalar, limit: Tensor, bound: Bound) -> None:
         self.calculus.field.bound(leaf, self.calculus.coefficients.promote(limit), bound.lower, bound.strict)

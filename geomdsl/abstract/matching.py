@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import permutations, product
 from math import factorial, prod
 
@@ -62,10 +63,13 @@ class Matcher:
             accumulate(result, self._tensors.relabel(tensor, order), fmpq(sign, len(symmetries)))
         return result
 
-    def multiples(
-        self, relation: Tensor, pattern: Monomial, target: Monomial, nonzero: Callable[[Graph], bool]
-    ) -> Iterator[Tensor]:
-        """`pattern` is a term of the relation. Only a closed graph that is `nonzero` is divided by."""
+    def multipliers(
+        self, pattern: Monomial, target: Monomial, nonzero: Callable[[Graph], bool]
+    ) -> Iterator[Callable[[Tensor], Tensor]]:
+        """Each product and contraction that takes the pattern to ± the target, as a map on tensors.
+
+        Only a closed graph that is `nonzero` is divided by.
+        """
         closed = tuple([factor for factor in pattern if not factor[0].legs])
         powers = dict(target)
         if any(powers.get(graph, 0) < power > 0 and not nonzero(graph) for graph, power in closed):
@@ -74,7 +78,7 @@ class Matcher:
         pieces = [graph for graph, _ in pattern if graph.legs]
         if not pieces:
             if any(graph in powers for graph, _ in closed):
-                yield scale(relation, 1, quotient)
+                yield partial(scale, factor=1, times=quotient)
             return
         wanted, _ = flatten(pieces)
         atoms = {atom for atom, _ in wanted}
@@ -93,8 +97,12 @@ class Matcher:
             if (key := (frozenset(used), labels)) not in seen:
                 seen.add(key)
                 rest = [vertex for at, vertex in enumerate(vertices) if at not in used]
-                spliced = self._tensors.splice(rest, relation, labels, lowest)
-                yield scale(spliced, 1, merge(quotient, raised(opened, -1)))
+                yield partial(self._multiple, rest, labels, lowest, merge(quotient, raised(opened, -1)))
+
+    def _multiple(
+        self, rest: list[Vertex], labels: Sequence[int], lowest: int, times: Monomial, tensor: Tensor
+    ) -> Tensor:
+        return scale(self._tensors.splice(rest, tensor, labels, lowest), 1, times)
 
     def _embeddings(
         self,

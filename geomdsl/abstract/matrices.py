@@ -27,6 +27,7 @@ from geomdsl.abstract.tensors import (
     difference,
     freeze,
     legs,
+    merge,
     outer,
     raised,
     scale,
@@ -280,6 +281,7 @@ class Matrices:
         """A scalar and matrices, from left to right, whose product is the given matrix."""
         common = _common_factor([monomial for entry in entries.values() for monomial in entry])
         entries = {cell: scale(entry, 1, raised(common, -1)) for cell, entry in entries.items()}
+        content, entries = _content(entries)
         cell = (blocks[0], blocks[0])
         if len(blocks) == 1 and len(entries[cell]) == 1:
             [(monomial, number)] = entries[cell].items()
@@ -290,7 +292,7 @@ class Matrices:
                     own = {cell: self._tensors.of(atom)}
                     parts.append(_Part(self._intern(blocks, own, -1 if number < 0 else 1), transposed))
                     whole = self.multiply(whole, self.transpose(own) if transposed else own)
-                return {common: number * whole[cell][monomial]}, parts
+                return scale(content, number * whole[cell][monomial], common), parts
         # Of the matrix and its transpose, each scaled to begin with 1, take the earlier.
         choices = []
         for transposed, choice in [(False, entries), (True, self.transpose(entries))]:
@@ -303,7 +305,9 @@ class Matrices:
             choices.append(([(*term[:3], term[3] / lead) for term in terms], transposed, lead, choice))
         _, transposed, lead, choice = min(choices, key=lambda choice: choice[:2])
         scaled = {cell: scale(entry, 1 / lead) for cell, entry in choice.items()}
-        return {common: lead}, [_Part(self._intern(blocks, scaled, -1 if lead < 0 else 1), transposed)]
+        return scale(content, lead, common), [
+            _Part(self._intern(blocks, scaled, -1 if lead < 0 else 1), transposed)
+        ]
 
     def _intern(self, blocks: Range, entries: Entries, sign: int) -> Matrix:
         key = _key(entries)
@@ -356,6 +360,23 @@ def _common_factor(monomials: list[Monomial]) -> Monomial:
     powers = [dict(monomial) for monomial in monomials]
     closed = sorted({graph for monomial in monomials for graph, _ in monomial if not graph.legs})
     return tuple((graph, low) for graph in closed if (low := min(own.get(graph, 0) for own in powers)))
+
+
+def _content(entries: Entries) -> tuple[Tensor, Entries]:
+    """A sum of scalars that is a factor of every term, as in f g + h g, or else 1, and the quotient."""
+    sums: dict[tuple[tuple[Block, Block], Monomial], Tensor] = {}
+    for cell, entry in entries.items():
+        for monomial, number in entry.items():
+            opened = tuple(power for power in monomial if power[0].legs)
+            sums.setdefault((cell, opened), {})[merge(monomial, raised(opened, -1))] = number
+    content = next(iter(sums.values()))
+    first = next(iter(content))
+    quotient: Entries = {cell: {} for cell in entries}
+    for (cell, opened), own in sums.items():
+        ratio = quotient[cell][opened] = fmpq(own.get(first, 0)) / content[first]
+        if len(content) == 1 or own != scale(content, ratio):
+            return constant(1), entries
+    return content, quotient
 
 
 def _path(monomial: Monomial, block: Block) -> list[tuple[Factor, bool]] | None:

@@ -7,14 +7,16 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
+from geomdsl.abstract.abbreviation import Abbreviation
 from geomdsl.abstract.calculus import Coordinate
+from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.matrices import only_atom
-from geomdsl.abstract.tensors import Factor, Identity, Rational
+from geomdsl.abstract.tensors import Factor, Identity, Rational, Tensor, legs
 from geomdsl.core import build
 from geomdsl.core.algebra import Notation, Undefined, Unsupported
-from geomdsl.core.expr import Block, Determinant, Expr, Field, Inverse, Take, Variable
+from geomdsl.core.expr import Block, Determinant, Expectation, Expr, Field, Inverse, Take, Variable
 
 
 class Alias(NamedTuple):
@@ -63,13 +65,31 @@ class Names:
         self.aliases: dict[Factor, Alias] = {}
         # The names of ℓ, ψ and the log mass.
         self._functions: dict[Function, str] = {}
-        for expr, name in sorted(notation.names.items(), key=lambda item: item[1] == "log_mass"):
-            if len(expr.shape) == 2 and expr in domain.context.invertible:
-                self._metric(expr, name)
-            elif not isinstance(expr, Field | Variable | Take):
+        self.abbreviation = Abbreviation(domain.evaluator.calculus)
+        # The atoms of the metric that raises and lowers, where that is certain.
+        self.raising: set[Factor] = set()
+        metrics = [expr for expr in domain.context.invertible if expr in notation.names]
+        for metric in metrics:
+            self._metric(metric, notation.names[metric])
+        if metrics == list(domain.context.invertible[:1]) and len(domain.context.blocks) == 1:
+            self._find_raising(metrics)
+        others = (item for item in notation.names.items() if item[0] not in metrics)
+        for expr, name in sorted(
+            others, key=lambda item: (item[1] == "log_mass", len(item[0].shape), len(item[1]))
+        ):
+            if not isinstance(expr, Field | Variable | Take):
                 self._learn(expr, name, notation.positions.get(expr, ()))
         for expr, name in notation.definitions.items():
             self._learn(expr, name, ())
+
+    def _find_raising(self, metrics: list[Expr]) -> None:
+        for metric in metrics:
+            tensors = [part for expr in (metric, Inverse(metric)) for _, part in self._evaluator.blocks(expr)]
+            if all(
+                list(tensor.values()) == [1] and (atom := only_atom(tensor)) and atom.link
+                for tensor in tensors
+            ):
+                self.raising = {atom for tensor in tensors if (atom := only_atom(tensor))}
 
     def _metric(self, metric: Expr, name: str) -> None:
         self._learn(metric, name, (False, False))
@@ -83,7 +103,11 @@ class Names:
         with suppress(Undefined, Unsupported), self._evaluator.field.record(propagate=False) as ledger:
             for blocks, tensor in self._evaluator.blocks(expr) if len(upper) == len(expr.shape) else ():
                 atom = only_atom(tensor)
-                if atom is None or isinstance(atom, Identity | Coordinate) or ledger.assumptions:
+                if atom is None or isinstance(atom, Value):
+                    if isinstance(expr, Expectation) and not ledger.assumptions:
+                        self._abbreviate(tensor, name, blocks, upper)
+                    continue
+                if isinstance(atom, Identity | Coordinate) or ledger.assumptions:
                     continue
                 [(((graph, _),), factor)] = tensor.items()
                 if isinstance(atom, Jet) and not any(atom.orders) and atom.place is atom.function.home:
@@ -95,6 +119,12 @@ class Names:
                 self.aliases.setdefault(
                     atom, Alias(name, determinant, over or blocks, upper, graph.vertices[0][1], factor)
                 )
+
+    def _abbreviate(
+        self, tensor: Tensor, name: str, blocks: tuple[Block, ...], upper: tuple[bool, ...]
+    ) -> None:
+        if (learnt := self.abbreviation.learn(tensor, len(legs(blocks, blocks)))) is not None:
+            self.aliases[learnt[0]] = Alias(name, False, blocks, upper, learnt[1], 1)
 
     def of(self, expr: Expr) -> str:
         if expr not in self.notation.names:

@@ -1,4 +1,4 @@
-"""Relations that the normal form does not know: M⁻¹M = 1 where M is a sum, and Cramer's rule."""
+"""The relation M⁻¹M = δ, where M is more than one atom."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from flint import fmpq
 from geomdsl.abstract.calculus import Calculus
 from geomdsl.abstract.matching import Matcher
 from geomdsl.abstract.matrices import Matrices, Matrix, Reciprocal
-from geomdsl.abstract.tensors import Graph, Identity, Monomial, Tensor, accumulate, difference, outer
+from geomdsl.abstract.tensors import Graph, Identity, Monomial, Tensor, accumulate
 from geomdsl.scalars import NONZERO
 
 _REWRITE_BUDGET = 200_000
@@ -61,23 +61,10 @@ class Inverses:
                     (relation, lead) for relation in identities if (lead := _lead(relation))
                 ]
             for relation, lead in self._rules[matrix]:
-                for multiple in self.matcher.multiples(relation, lead, monomial, self.nonzero):
-                    if monomial in multiple:
+                for multiply in self.matcher.multipliers(lead, monomial, self.nonzero):
+                    if monomial in (multiple := multiply(relation)):
                         return accumulate({monomial: 1}, multiple, -1 / fmpq(multiple[monomial]))
         return None
-
-    def relations(self, matrix: Matrix) -> list[Tensor]:
-        """What is zero wherever the matrix is invertible."""
-        matrices = self._matrices
-        relations = matrices.identities(matrix)
-        volume = outer(matrices.volume(matrix), matrices.scalar_determinant(matrix.blocks, {(): matrix.sign}))
-        for block in matrix.blocks:
-            if block.single:
-                minor = matrices.determinant(
-                    tuple(b for b in matrix.blocks if b is not block), matrix.entries
-                )
-                relations.append(difference(outer(volume, matrices.reciprocal(matrix, block, block)), minor))
-        return [relation for relation in relations if relation]
 
 
 def _lead(relation: Tensor) -> Monomial | None:

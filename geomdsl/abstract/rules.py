@@ -23,7 +23,8 @@ from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Field
 from geomdsl.scalars import NONZERO
 
-_STEP_BUDGET = 400
+_STEPS = 100_000
+_STEPS_PER_EQUATION = 100
 _DERIVATIVE_DEPTH = 2
 _NESTING_BUDGET = 40
 
@@ -113,31 +114,39 @@ class Equations:
 
     def assume(self, equations: Iterable[Equation]) -> None:
         """Raise `Undefined` at a contradiction."""
-        queue = [(equation, 0) for equation in equations if equation.tensor]
-        self.whole += [equation for equation, _ in queue]
-        for _ in range(_STEP_BUDGET):
-            if not queue:
-                break
-            equation, depth = queue.pop(0)
-            equation = self.reduced(equation)
-            if not equation.tensor:
-                continue
-            self._check(equation)
-            rule = self._solve(equation)
-            if rule is None:
-                for rate in self.derivatives(equation):
-                    self._check(self.reduced(rate))
-                self._unsolved.append((equation, depth))
-                continue
-            old = self.rewriting.rules
-            self.rewriting = Rewriting(
-                self._calculus, self._matcher, [*(r for r in old if not _covers(rule.pivot, r.pivot)), rule]
-            )
-            queue += [(r.source, depth) for r in old if _covers(rule.pivot, r.pivot)]
-            queue += [(equation, depth), *self._unsolved]
-            self._unsolved = []
-            if depth < _DERIVATIVE_DEPTH:
-                queue += [(rate, depth + 1) for rate in self.derivatives(equation)]
+        new = [equation for equation in equations if equation.tensor]
+        self.whole += new
+        with self._calculus.tensors.budget.of(_STEPS):
+            queue = [(equation, 0) for equation in new]
+            while queue:
+                self._calculus.tensors.budget.spend(_STEPS_PER_EQUATION)
+                queue += self._absorb(*queue.pop(0))
+
+    def _absorb(self, equation: Equation, depth: int) -> list[tuple[Equation, int]]:
+        """The equations that are to be looked at next, each with how often it has been differentiated."""
+        equation = self.reduced(equation)
+        if not equation.tensor:
+            return []
+        self._check(equation)
+        rule = self._solve(equation)
+        if rule is None:
+            self._unsolved.append((equation, depth))
+            for rate in () if depth else self.derivatives(equation):
+                self._check(self.reduced(rate))
+            return []
+        old = self.rewriting.rules
+        kept = [other for other in old if not _covers(rule.pivot, other.pivot)]
+        self.rewriting = Rewriting(self._calculus, self._matcher, [*kept, rule])
+        again = [(other.source, depth) for other in old if _covers(rule.pivot, other.pivot)]
+        again += [(equation, depth), *self._unsolved]
+        self._unsolved = []
+        rates = self.derivatives(equation) if depth < _DERIVATIVE_DEPTH else ()
+        return again + [(rate, depth + 1) for rate in rates]
+
+    @property
+    def unsolved(self) -> list[Equation]:
+        """What the rules leave unsaid of the derivatives of the equations."""
+        return [equation for equation, depth in self._unsolved if depth]
 
     def _check(self, equation: Equation) -> None:
         """A product of δs and of a scalar that is never zero is not zero."""
@@ -193,7 +202,8 @@ class Equations:
         related = [atom for atom in atoms if isinstance(atom, Jet) and atom.function is pivot.function]
         # Among the jets of one function, a rule must lead downward, and must not move their place.
         if any(
-            atom.place is not pivot.place or (sum(atom.orders), atom.orders) > (order, pivot.orders)
+            atom.place is not pivot.place
+            or (sum(atom.orders), atom.orders[::-1]) > (order, pivot.orders[::-1])
             for atom in related
         ):
             return None

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import groupby
 from typing import NamedTuple
 
 from geomdsl.abstract.calculus import Coordinate, Direction, Place, directions
@@ -12,7 +14,8 @@ from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.jets import Jet
 from geomdsl.abstract.law import Moment
 from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume
-from geomdsl.abstract.names import Alias, Letters, Names
+from geomdsl.abstract.names import Letters, Names
+from geomdsl.abstract.raising import folded
 from geomdsl.abstract.tensors import (
     Dimension,
     Factor,
@@ -36,10 +39,16 @@ def show(domain: Domain, expr: Expr, indices: Sequence[Index], notation: Notatio
     evaluator = domain.evaluator
     with evaluator.field.record(propagate=False) as ledger:
         parts = {blocks: domain.equations.reduce(part) for blocks, part in evaluator.blocks(expr)}
-        writer = _Writer(domain, Names(domain, notation), list(ledger.conditions), {})
-        piece = writer.array(
-            parts, expr.shape, indices, Letters(notation, [index.letter for index in indices])
-        )
+        names = Names(domain, notation)
+        writer = _Writer(domain, names, list(ledger.conditions), {})
+        letters = Letters(notation, [index.letter for index in indices])
+        piece = writer.array(parts, expr.shape, indices, letters)
+        with suppress(Unsupported):
+            named = {blocks: names.abbreviation(part) for blocks, part in parts.items()}
+            if named != parts:
+                piece = min(
+                    writer.array(named, expr.shape, indices, letters), piece, key=lambda p: len(p.body)
+                )
     return Shown(piece.text, sum(map(len, parts.values())))
 
 
@@ -115,6 +124,10 @@ class _Writer:
             if abs(exponent) > 1:
                 pieces = [text.power(text.product(1, pieces), abs(exponent))]
             (above if exponent > 0 else below).extend(pieces)
+        if factor.denominator > 1 and not below and any(graph.legs or graph.edges for graph, _ in monomial):
+            body = text.product(1, [*above, *extra])
+            if body.level >= text.Level.PRODUCT and not body.body[0].isdecimal():
+                return Piece(f"{abs(factor)} {body.body}", text.Level.QUOTIENT, (factor < 0) != body.negative)
         return text.product(factor, [*above, *extra], below)
 
     def _scalar(self, scalar: Scalar, letters: Letters) -> Piece:
@@ -133,12 +146,19 @@ class _Writer:
             return _Term([_indexed("δ", *zip(*[free[end] for end in ends], strict=True))], [])
         spelt = {leg: free[leg].letter for leg in graph.legs}
         wanted = {leg: free[leg].upper for leg in graph.legs}
+        vertices = folded(graph, () if self._ambient else self._names.raising)
+        vertices.sort(
+            key=lambda vertex: (not isinstance(vertex[0], Reciprocal), len(vertex[2]), -len(vertex[1]))
+        )
         pieces, factor = [], Fraction(1)
-        for atom, labels in sorted(graph.vertices, key=lambda vertex: not isinstance(vertex[0], Reciprocal)):
+        for atom, labels, moved in vertices:
             for label, block in zip(labels, atom.slots, strict=True):
                 if label not in spelt:
                     spelt[label] = letters.fresh(block)
-            term = self._atom(atom, [spelt[label] for label in labels], letters)
+            if not moved:
+                labels = _in_order(atom, labels, spelt)
+            own = [spelt[label] for label in labels]
+            term = self._moved_field(atom, own, moved) if moved else self._atom(atom, own, letters)
             for label, upper in zip(labels, term.upper, strict=True):
                 if wanted.get(label, upper) != upper:
                     raise _unwritable()
@@ -147,10 +167,17 @@ class _Writer:
             factor *= term.factor
         return _Term(pieces, [], factor)
 
+    def _moved_field(self, jet: Factor, spelt: list[str], moved: set[int]) -> _Term:
+        assert isinstance(jet, Jet) and isinstance(field := jet.function.origin, Field)
+        upper = [up != (slot in moved) for slot, up in enumerate(field.upper)]
+        runs = [list(run) for _, run in groupby(zip(spelt, upper, strict=True), key=lambda index: index[1])]
+        scripts = "{}".join(text.slots(*zip(*run, strict=True)) for run in runs)
+        return _Term([text.indexed(self._names.of(field) + scripts)], upper)
+
     def _atom(self, atom: Factor, spelt: list[str], letters: Letters) -> _Term:
         """`spelt` has a letter for each slot."""
         if atom in self._names.aliases and not self._ambient:
-            return self._alias(self._names.aliases[atom], spelt, letters)
+            return self._alias(atom, spelt, letters)
         match atom:
             case Jet():
                 return self._jet(atom, spelt, letters)
@@ -193,13 +220,16 @@ class _Writer:
         rest = iter(spelt)
         return _indexed(name, [self._block(block) if block.single else next(rest) for block in blocks], upper)
 
-    def _alias(self, alias: Alias, spelt: list[str], letters: Letters) -> _Term:
+    def _alias(self, atom: Factor, spelt: list[str], letters: Letters) -> _Term:
+        alias = self._names.aliases[atom]
+        symmetric = len(set(atom.ports)) == len(set(alias.upper)) == 1 and not atom.signed
         factor = 1 / fraction(alias.factor)
         if alias.determinant:
             inside = [letters.fresh(block) for block in alias.blocks]
             return _Term([text.call("det", _indexed(alias.name, inside, [False] * len(inside)))], [], factor)
         by_label = dict(zip(alias.labels, spelt, strict=True))
         ordered = [by_label[label] for label in sorted(by_label, reverse=True)]
+        ordered = sorted(ordered, key=spelt.index) if symmetric else ordered
         upper = [legs(alias.blocks, alias.upper)[label] for label in alias.labels]
         return _Term([self._entry(alias.name, alias.blocks, ordered, alias.upper)], upper, factor)
 
@@ -351,6 +381,17 @@ class _Unwritable(Unsupported):
 
 def _unwritable() -> _Unwritable:
     return _Unwritable("the normal form cannot be written in index notation")
+
+
+def _in_order(atom: Factor, labels: list[int], spelt: Mapping[int, str]) -> list[int]:
+    """The labels with those of each symmetric group in the order of their letters."""
+    result = list(labels)
+    for port in set(atom.ports):
+        slots = [slot for slot, own in enumerate(atom.ports) if own == port and port.sign > 0]
+        ordered = sorted((labels[slot] for slot in slots), key=lambda k: (len(spelt[k]), spelt[k]))
+        for slot, label in zip(slots, ordered, strict=True):
+            result[slot] = label
+    return result
 
 
 def _indexed(name: str, letters: Sequence[str], upper: Sequence[bool]) -> Piece:

@@ -7,17 +7,19 @@ of each relation, and the monomials of the multiples so found are matched in the
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
 from flint import fmpq
 
+from geomdsl.abstract.budget import Budget
 from geomdsl.abstract.calculus import Calculus
 from geomdsl.abstract.coefficients import Value
+from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.labelling import Atom
 from geomdsl.abstract.relations import Inverses
-from geomdsl.abstract.tensors import Frozen, Identity, Monomial, Tensor, accumulate, freeze, scale
+from geomdsl.abstract.tensors import Identity, Monomial, Tensor, accumulate, scale
 from geomdsl.core.expr import Block
 
 _ROUNDS = 4
@@ -55,6 +57,38 @@ def cleared(calculus: Calculus, tensor: Tensor) -> Tensor:
     return coefficients.normal(scale(tensor, 1, factor)) if factor else tensor
 
 
+class _Move(NamedTuple):
+    """A contraction: new labels for a tensor's slots, and perhaps a matrix with the labels `ends`."""
+
+    labels: tuple[int, ...]
+    matrix: Atom | None = None
+    ends: tuple[int, ...] = ()
+
+
+_Moves = tuple[_Move, ...]
+
+
+class _Pattern(NamedTuple):
+    """A term of a relation after `moves`. It is `principal` if it has a highest derivative of some function.
+
+    `variants` has the relation itself, and each contraction of it that has been needed.
+    `heads` has the same for its principal terms.
+    """
+
+    term: Monomial
+    principal: bool
+    names: frozenset[str]
+    moves: _Moves
+    variants: dict[_Moves, Tensor]
+    heads: dict[_Moves, Tensor]
+
+
+def _jets(terms: Iterable[Monomial]) -> set[Jet]:
+    return {
+        atom for term in terms for graph, _ in term for atom, _ in graph.vertices if isinstance(atom, Jet)
+    }
+
+
 class Span:
     """`inverse` gives the inverse of each atom that is a matrix known to be invertible."""
 
@@ -63,89 +97,128 @@ class Span:
         self._tensors = calculus.tensors
         self._inverses = inverses
         self._inverse = inverse
-        self._patterns: list[tuple[Monomial, Equation]] = []
-        self._variants: dict[tuple[Frozen, object], Tensor] = {}
+        self._patterns: list[_Pattern] = []
 
     def add(self, equations: Iterable[Equation]) -> None:
-        for equation in equations:
-            equation = equation._replace(tensor=cleared(self._calculus, equation.tensor))
+        for tensor, names in equations:
+            equation = Equation(cleared(self._calculus, tensor), names)
+            highest: dict[Function, int] = {}
+            for jet in _jets(equation.tensor):
+                highest[jet.function] = max(highest.get(jet.function, 0), sum(jet.orders))
+            head = {
+                term: number
+                for term, number in equation.tensor.items()
+                if not (jets := _jets([term]))
+                or any(sum(jet.orders) == highest[jet.function] for jet in jets)
+            }
+            variants: dict[_Moves, Tensor] = {(): equation.tensor}
+            heads: dict[_Moves, Tensor] = {(): head}
             for term in equation.tensor:
-                self._patterns += self._stripped(term, equation)
+                for pattern, moves in self._stripped(term, ()):
+                    self._patterns.append(_Pattern(pattern, term in head, names, moves, variants, heads))
 
-    def _stripped(self, term: Monomial, equation: Equation) -> Iterator[tuple[Monomial, Equation]]:
-        """Contractions of the equation in which the term has no invertible matrix and no δ on a free index.
+    def _stripped(self, term: Monomial, moves: _Moves) -> Iterator[tuple[Monomial, _Moves]]:
+        """Contractions after which the term has no invertible matrix and no δ on a free index.
 
         The term then matches wherever it would after its indices are raised, lowered or traced.
         """
-        rank = len(slots := equation.slots)
+        options = self._moves(term)
+        if not options:
+            yield term, moves
+        for move in options:
+            for image in self._moved({term: 1}, move):
+                yield from self._stripped(image, (*moves, move))
+
+    def _moves(self, term: Monomial) -> list[_Move]:
+        slots = Equation({term: 1}, frozenset()).slots
+        legs = range(len(slots))
         for graph, _ in term:
             for atom, labels in graph.vertices if graph.legs else ():
                 if isinstance(atom, Identity):
-                    pairs = [(a, b) for a, b in combinations(range(rank), 2) if a in labels or b in labels]
-                    for a, b in pairs:
-                        if slots[a] is slots[b]:
-                            names = [a if leg == b else leg for leg in range(rank)]
-                            yield from self._contracted(term, equation, names, None)
-                    return
-                if atom in self._inverse and max(labels) >= 0:
-                    leg = max(labels)
-                    names = [-1 if other == leg else other for other in range(rank)]
-                    ends = (leg, -1) if labels[0] == leg else (-1, leg)
-                    yield from self._contracted(term, equation, names, (self._inverse[atom], ends))
-                    return
-        yield term, equation
+                    return [
+                        _Move(tuple(a if leg == b else leg for leg in legs))
+                        for a, b in combinations(legs, 2)
+                        if slots[a] is slots[b] and (a in labels or b in labels)
+                    ]
+                if atom in self._inverse and (free := max(labels)) >= 0:
+                    ends = (free, -1) if labels[0] == free else (-1, free)
+                    return [
+                        _Move(tuple(-1 if leg == free else leg for leg in legs), self._inverse[atom], ends)
+                    ]
+        return []
 
-    def _contracted(
-        self,
-        term: Monomial,
-        equation: Equation,
-        names: list[int],
-        factor: tuple[Atom, tuple[int, int]] | None,
-    ) -> Iterator[tuple[Monomial, Equation]]:
-        extra = [] if factor is None else [(self._tensors.of(factor[0]), factor[1])]
-        both = [*names, *(factor[1] if factor else ())]
-        output = sorted(name for name in both if both.count(name) == 1)
-        key = (freeze(equation.tensor), (tuple(names), factor))
-        if key not in self._variants:
-            self._variants[key] = self._tensors.contract([(equation.tensor, names), *extra], output)
-        for image in self._tensors.contract([({term: 1}, names), *extra], output):
-            if image in self._variants[key]:
-                yield from self._stripped(image, equation._replace(tensor=self._variants[key]))
+    def _moved(self, tensor: Tensor, move: _Move) -> Tensor:
+        factor = [] if move.matrix is None else [(self._tensors.of(move.matrix), move.ends)]
+        both = move.labels + move.ends
+        return self._tensors.contract(
+            [(tensor, move.labels), *factor], sorted(k for k in both if both.count(k) == 1)
+        )
 
-    def prove(self, target: Tensor) -> frozenset[str] | None:
-        """The assumptions by which the target is zero."""
-        matcher, normal = self._inverses.matcher, self._calculus.coefficients.normal
+    def _variant(self, variants: dict[_Moves, Tensor], moves: _Moves) -> Tensor:
+        if moves not in variants:
+            variants[moves] = self._moved(self._variant(variants, moves[:-1]), moves[-1])
+        return variants[moves]
+
+    def prove(self, target: Tensor, principal: bool) -> frozenset[str] | None:
+        """The assumptions by which the target is zero.
+
+        With `principal`, only principal terms are matched, and a multiple is worked out in full only
+        if its principal part is new.
+        """
+        normal, budget = self._calculus.coefficients.normal, self._tensors.budget
+        patterns = [pattern for pattern in self._patterns if pattern.principal or not principal]
         rest = Equation(cleared(self._calculus, target), frozenset())
-        # Each row is scaled so that its greatest monomial, under which it is filed, has coefficient 1.
-        rows: dict[Monomial, Equation] = {}
+        rows, heads = _Echelon(budget), _Echelon(budget)
         seen = set(rest.tensor)
-        tried: set[Frozen] = set()
         frontier = list(rest.tensor)
         for _ in range(_ROUNDS):
             current, frontier = frontier, []
             for monomial in current:
-                self._tensors.budget.spend(len(self._patterns))
-                for pattern, (relation, names) in self._patterns:
-                    for multiple in matcher.multiples(relation, pattern, monomial, self._inverses.nonzero):
-                        if (key := freeze(multiple)) in tried:
+                budget.spend(len(patterns))
+                for pattern, multiply in self._multipliers(patterns, monomial):
+                    if principal:
+                        head = multiply(self._variant(pattern.heads, pattern.moves))
+                        if not heads.add(Equation(head, pattern.names)):
                             continue
-                        tried.add(key)
-                        multiple = normal(multiple)
-                        frontier += [new for new in multiple if new not in seen]
-                        seen.update(multiple)
-                        row = self._eliminate(Equation(multiple, names), rows)
-                        if row.tensor:
-                            lead = max(row.tensor)
-                            rows[lead] = row._replace(tensor=scale(row.tensor, 1 / fmpq(row.tensor[lead])))
-                rest = self._eliminate(rest, rows)
+                    multiple = normal(multiply(self._variant(pattern.variants, pattern.moves)))
+                    frontier += [new for new in multiple if new not in seen]
+                    seen.update(multiple)
+                    rows.add(Equation(multiple, pattern.names))
+                rest = rows.eliminate(rest)
                 if not rest.tensor:
                     return rest.names
         return None
 
-    def _eliminate(self, equation: Equation, rows: Mapping[Monomial, Equation]) -> Equation:
+    def _multipliers(
+        self, patterns: list[_Pattern], monomial: Monomial
+    ) -> Iterator[tuple[_Pattern, Callable[[Tensor], Tensor]]]:
+        for pattern in patterns:
+            for multiply in self._inverses.matcher.multipliers(
+                pattern.term, monomial, self._inverses.nonzero
+            ):
+                yield pattern, multiply
+
+
+class _Echelon:
+    """Each row is filed under its greatest monomial, whose coefficient is 1."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._rows: dict[Monomial, Equation] = {}
+
+    def eliminate(self, equation: Equation) -> Equation:
         tensor, names = dict(equation.tensor), equation.names
-        while tensor and (lead := max(tensor)) in rows:
-            self._tensors.budget.spend((len(tensor) + len(rows[lead].tensor)) / 20)
-            accumulate(tensor, rows[lead].tensor, -tensor[lead])
-            names |= rows[lead].names
+        while tensor and (lead := max(tensor)) in self._rows:
+            row = self._rows[lead]
+            self._budget.spend((len(tensor) + len(row.tensor)) / 20)
+            accumulate(tensor, row.tensor, -tensor[lead])
+            names |= row.names
         return Equation(tensor, names)
+
+    def add(self, equation: Equation) -> bool:
+        """Whether the row is new."""
+        tensor, names = self.eliminate(equation)
+        if tensor:
+            lead = max(tensor)
+            self._rows[lead] = Equation(scale(tensor, 1 / fmpq(tensor[lead])), names)
+        return bool(tensor)
