@@ -42,6 +42,10 @@ class Display:
             self._texts[scalar] = self._printer.piece(self._grouped(scalar)).text
         return self._texts[scalar]
 
+    def written(self, expr: Expr) -> str:
+        """The expression as it stands."""
+        return to_text(expr, self._notation)
+
     def equation(self, scalar: Scalar) -> str:
         return f"{self.text(scalar)} = 0"
 
@@ -51,7 +55,7 @@ class Display:
         for chart in self._notation.charts:
             for part in (build.take(chart, [block]) for block in chart.shape[0]):
                 with suppress(Undefined, Unsupported):
-                    found.setdefault(self._evaluator.scalar(part), to_text(part, self._notation))
+                    found.setdefault(self._evaluator.scalar(part), self.written(part))
         return found
 
     @cached_property

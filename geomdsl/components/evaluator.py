@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import combinations, product
+from typing import Any
 
 from geomdsl.components.averages import Averages
 from geomdsl.components.contraction import Operand, Products, contract, selector
@@ -52,6 +53,8 @@ class Evaluator:
         self.jets = Jets(self)
         self.averages = Averages(self)
         self.hypotheses = Hypotheses(self)
+        # What the solver has made of equations that it may meet again.
+        self.memo: dict[Hashable, Any] = {}
         self._arrays: dict[Expr, tuple[Array, Ledger]] = {}
         self._matrices: dict[tuple[object, ...], Matrix] = {}
         self._symbols: dict[Variable, dict[tuple[Block, ...], Scalar]] = {}

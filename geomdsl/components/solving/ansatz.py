@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from math import prod
 
 from flint import nmod_mat
@@ -23,7 +22,7 @@ _MOST_TERMS = 12
 
 def combination(domain: Domain, equations: Sequence[Sequence[Entry]], width: int) -> Vector | None:
     """Likely constants e with Σ e_k entry_k + entry_last = 0 in each equation, using early entries."""
-    reduced = _modular(domain, equations, width)
+    reduced = _modular(domain, equations, width, until_clash=True)
     return (
         None if reduced is None or width in reduced else _dependency(domain, equations, reduced, width, width)
     )
@@ -31,7 +30,7 @@ def combination(domain: Domain, equations: Sequence[Sequence[Entry]], width: int
 
 def dependencies(domain: Domain, equations: Sequence[Sequence[Entry]], width: int) -> Iterator[Vector]:
     """Likely constants e with Σ e_k entry_k = 0 in each equation: a basis of them."""
-    reduced = _modular(domain, equations, width)
+    reduced = _modular(domain, equations, width, until_clash=False)
     for free in range(width):
         if (
             reduced is not None
@@ -41,22 +40,25 @@ def dependencies(domain: Domain, equations: Sequence[Sequence[Entry]], width: in
             yield [domain.field.one if k == free else weight for k, weight in enumerate(vector)]
 
 
-def _modular(domain: Domain, equations: Sequence[Sequence[Entry]], width: int) -> dict[int, list[int]] | None:
+def _modular(
+    domain: Domain, equations: Sequence[Sequence[Entry]], width: int, until_clash: bool
+) -> dict[int, list[int]] | None:
     """The reduced echelon form of the equations at random points, by pivot."""
     scalars = dict.fromkeys(f for equation in equations for entry in equation for term in entry for f in term)
-    points = list(islice(samples(domain.field, scalars, domain.varies), width + 2))
-    if len(points) < width + 2:
-        return None
-    rows = [
-        [sum(prod(map(point, term)) for term in entry) % PRIME for entry in equation]
-        for point in points
-        for equation in equations
-    ]
-    if not rows:
-        return {}
-    matrix, rank = nmod_mat(rows, PRIME).rref()
-    reduced = [[int(entry) for entry in row] for row in matrix.tolist()[:rank]]
-    return {next(k for k, entry in enumerate(row) if entry): row for row in reduced}
+    reduced: list[list[int]] = []
+    for point in samples(domain.field, scalars, domain.varies):
+        rows = [
+            [sum(prod(map(point, term)) for term in entry) % PRIME for entry in equation]
+            for equation in equations
+        ]
+        matrix, rank = nmod_mat([*reduced, *rows, [0] * (width + 1)], PRIME).rref()
+        # If one random point adds nothing, neither would another.
+        settled = rank == len(reduced)
+        reduced = [[int(entry) for entry in row] for row in matrix.tolist()[:rank]]
+        pivots = {next(k for k, entry in enumerate(row) if entry): row for row in reduced}
+        if settled or (until_clash and width in pivots):
+            return pivots
+    return None
 
 
 def _dependency(

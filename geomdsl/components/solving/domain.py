@@ -8,8 +8,9 @@ from copy import copy
 from geomdsl.components.evaluator import Evaluator
 from geomdsl.components.hypotheses import bound_signs
 from geomdsl.components.jets import jet_of
+from geomdsl.core import build
 from geomdsl.core.expr import Bound
-from geomdsl.scalars import NONZERO, POSITIVE, Condition, Scalar
+from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Scalar
 
 # The sign of a longer sum is hardly ever found.
 _MOST_TERMS = 12
@@ -23,7 +24,16 @@ class Domain:
         self.conditions = list(conditions)
         self.coordinates = evaluator.coordinates
         self._non_zero = {f for value, signs in conditions if signs <= NONZERO for f in self.bases(value)}
-        walls = [*conditions, *evaluator.hypotheses.constraints()]
+        facts = [
+            Condition(evaluator.scalar(build.subtract(a, b)), NONNEGATIVE)
+            for a, _, b in evaluator.context.facts
+        ]
+        walls = [
+            c
+            for c in conditions
+            if c.signs != NONNEGATIVE or not self.field.signs(c.value, facts) <= NONNEGATIVE
+        ]
+        walls += evaluator.hypotheses.constraints()
         self._walls = [value for value, signs in walls if not signs >= NONZERO and self.varies(value)]
 
     def line(self, coordinate: Scalar) -> Domain:

@@ -28,6 +28,18 @@ class Primitive(NamedTuple):
     rest: Scalar
 
 
+def _smallest(weights: list[Scalar], step: list[Scalar]) -> list[Scalar]:
+    """The point of the line weights + t·step with the least sum of squares among those with a zero entry."""
+    if any(entry.rational is None for entry in (*weights, *step)):
+        return weights
+    options = [
+        [w - a / b * s for w, s in zip(weights, step, strict=True)]
+        for a, b in zip(weights, step, strict=True)
+        if b
+    ]
+    return min([weights, *options], key=lambda option: sum((entry.rational or 0) ** 2 for entry in option))
+
+
 class FirstOrder:
     """`volumes` are functions with no zeros whose powers are likely factors of exp(w)."""
 
@@ -70,19 +82,25 @@ class FirstOrder:
         powers = {base: weight for base, weight in zip(bases, weights, strict=False) if weight}
         return Primitive(powers, self._field.dot(list(zip(terms, weights[len(bases) :], strict=True))))
 
-    def _ansatz(self, bases: Sequence[Scalar], terms: Sequence[Scalar] = ()) -> Primitive | None:
+    def _ansatz(
+        self, bases: Sequence[Scalar], terms: Sequence[Scalar] = (), plainest: bool = False
+    ) -> Primitive | None:
         domain = self._domain
         bases = [base for base in dict.fromkeys(bases) if base in self._volumes or domain.never_zero(base)]
         terms = [term for term in terms if domain.smooth(term)]
-        weights = combination(domain, self._equations(bases, terms), len(bases) + len(terms))
+        equations = self._equations(bases, terms)
+        weights = combination(domain, equations, len(bases) + len(terms))
         if weights is None or not all(domain.never_zero(weight.denominator) for weight in weights):
             return None
+        if plainest:
+            for step in dependencies(domain, equations, len(bases)):
+                weights = _smallest(weights, step)
         return self._primitive(bases, terms, weights)
 
     def simple_solution(self) -> Primitive | None:
         """A product of powers of polynomials in the coordinates and of the volumes."""
         found = self._ansatz([*self._volumes, *self._plain])
-        return found and (self._ansatz(self._plain) or found)
+        return found and (self._ansatz(self._plain, plainest=True) or found)
 
     def solution(self, system: Echelon) -> Primitive | None:
         """By wider searches, given the system in involution."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from geomdsl.components.display import Display
@@ -13,7 +13,7 @@ from geomdsl.components.solving.first_order import FirstOrder, Primitive
 from geomdsl.components.solving.rows import Echelon, Row, involution
 from geomdsl.core import build
 from geomdsl.core.algebra import Unsupported
-from geomdsl.core.expr import Derivative, Determinant, Expr, Field, Inverse
+from geomdsl.core.expr import Density, Derivative, Determinant, Expectation, Expr, Field, Inverse
 from geomdsl.core.solution import Solution
 from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, Condition, Scalar
 
@@ -54,7 +54,7 @@ class FunctionSearch:
             e for e in equations if self._jets_in(e) or not field.vanishes(e, self._domain.conditions)
         ]
         for logarithmic in (True, False):
-            rows = [self._row(equation, logarithmic) for equation in equations]
+            rows = [self._remembered_row(equation, logarithmic) for equation in equations]
             if None not in rows:
                 return self._linear([*filter(None, rows), *self._dependence()], logarithmic)
         return self._algebraic(equations)
@@ -71,12 +71,20 @@ class FunctionSearch:
         pairs = zip(self._evaluator.context.blocks, self._frame(), strict=True)
         return [[*row, self._field.zero] for block, row in pairs if block not in self._unknown.depends]
 
+    def _remembered_row(self, equation: Scalar, logarithmic: bool) -> Row | None:
+        memo, key = self._evaluator.memo, (self._unknown, equation, logarithmic)
+        if key not in memo:
+            memo[key] = self._row(equation, logarithmic)
+        return memo[key]
+
     def _row(self, equation: Scalar, logarithmic: bool) -> Row | None:
         """The equation as X w + b = 0, if it is that times a function of p which is never zero."""
         field, p = self._field, self._value
-        partials = field.partials(equation)
-        slopes = [partials.get(slope, field.zero) for slope in self._slopes]
-        rest = equation - field.dot(list(zip(slopes, self._slopes, strict=True)))
+        parts = dict(field.collect(equation, self._slopes))
+        slopes = [parts.pop(slope, field.zero) for slope in self._slopes]
+        rest = parts.pop(field.one, field.zero)
+        if parts:
+            return None
         entries = [*(slope * p if logarithmic else slope for slope in slopes), rest]
         if any(set(self._jets_in(entry)) - {p} for entry in entries):
             return None
@@ -121,7 +129,11 @@ class FunctionSearch:
         for part in parts:
             value = evaluator.scalar(part)
             if self._domain.never_zero(value):
-                plain = value in known or self._field.signs(value, self._domain.conditions) <= NONNEGATIVE
+                plain = (
+                    value in known
+                    or Condition(value, NONNEGATIVE) in self._domain.conditions
+                    or self._field.signs(value, self._domain.conditions) <= NONNEGATIVE
+                )
                 volumes.setdefault(value, part if plain else build.call("abs", part))
         return volumes
 
@@ -166,7 +178,12 @@ class FunctionSearch:
         rest = primitive._replace(
             powers={base: e for base, e in primitive.powers.items() if base not in named}
         )
-        powers = [build.power(volumes[base], field.to_expr(exponent)) for base, exponent in named.items()]
+        powers = [
+            build.power(
+                build.multiply(*(volumes[base] for base in named if named[base] == e)), field.to_expr(e)
+            )
+            for e in dict.fromkeys(named.values())
+        ]
         return build.multiply(*powers, field.to_expr(sign * field.exp(search.total(rest)), conditions))
 
     def _obstructed(self, system: Echelon, logarithmic: bool) -> Solution:
@@ -212,6 +229,7 @@ class FunctionSearch:
             unique = "unique up to scale" if logarithmic else "unique up to an added constant"
             return unique if self._domain.connected() else f"{unique} on each connected part of the domain"
         charted = self._display.chart_coordinates()
+        charted |= {value: name for value, name in self._statistics() if value not in charted}
         invariants = search.invariants(system, list(charted))
         if not invariants:
             return "one solution"
@@ -219,10 +237,35 @@ class FunctionSearch:
         freedom = f"{'times' if logarithmic else 'plus'} any function of {names}"
         return freedom if len(invariants) == missing else f"one solution, {freedom}"
 
+    def _statistics(self) -> Iterator[tuple[Scalar, str]]:
+        """The means of the functions of the observations that make up the scores, with their texts."""
+        evaluator, field, density = self._evaluator, self._field, self._evaluator.context.density
+        if density is None:
+            return
+        observations = [evaluator.scalar(observation) for observation in density.observations]
+        logarithm = evaluator.scalar(build.call("log", density.kernel))
+        scores = (field.diff(logarithm, x) for x in self._domain.coordinates)
+        for term in dict.fromkeys(term for score in scores for term, _ in field.collect(score, observations)):
+            if term.leaves and not self._domain.varies(term):
+                with suppress(Undefined, Unsupported):
+                    mean = Expectation(field.to_expr(term, self._support(density)), density)
+                    yield evaluator.scalar(mean), self._display.written(mean)
+
+    def _support(self, density: Density) -> list[Condition]:
+        """Where the kernel has a logarithm, so that log(x) is not written as log(abs(x))."""
+        with self._field.record(propagate=False) as ledger:
+            self._evaluator.array(build.call("log", density.kernel))
+        return list(ledger.conditions)
+
     def _invariant(self, value: Scalar, name: str | None) -> str:
         if name is None or value in self._domain.coordinates:
             return self._display.text(value)
-        return f"{name} = {self._display.text(value)}" if value.size + value.denominator.size <= 4 else name
+        return (
+            f"{name} = {self._display.text(value)}"
+            if value.size + value.denominator.size <= 4
+            and not any(leaf.generators[0].hooks for leaf in value.leaves)
+            else name
+        )
 
     def _algebraic(self, equations: Sequence[Scalar]) -> Solution:
         """An equation a p + b = 0 leaves one candidate, which the other equations must accept."""
