@@ -257,8 +257,9 @@ class Evaluator:
             return self(
                 build.call("exp", build.multiply(node.exponent, build.call("log", node.base))), frame, need
             )
-        # A negative base is allowed only under an exponent that is whole wherever it is defined.
-        whole = all(map(is_whole, exponent)) and functions.is_discrete(node.exponent)
+        # A negative base needs an exponent that is whole, and stays so nearby.
+        steady = all(variable.integer or variable.kind == "constant" for variable in node.exponent.variables)
+        whole = steady and all(map(is_whole, exponent))
         if whole and len(exponent) == 1 and 0 < exponent[0] <= 64:
             return jets.natural_power(self(node.base, frame, need), int(nearby(exponent[0])), need)
         if whole and len(exponent) == 1 and exponent[0] < 0 and frame.series:

@@ -22,7 +22,7 @@ from geomdsl.witness.reals import Array, Inadmissible, Real, TooCostly, ball, te
 # The digits of agreement that are reported for exact equality.
 EXACT = 100
 # The work that may go into making a witness simpler, and the most steps that it may take.
-_SHRINKING, _STEPS = 60_000, 24
+_SHRINKING, _STEPS = 30_000, 24
 
 
 class Outcome(NamedTuple):

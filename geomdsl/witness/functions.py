@@ -20,13 +20,11 @@ from geomdsl.core.expr import (
     Contract,
     Density,
     Expr,
-    Field,
     Interval,
     LogMass,
     Pi,
     Power,
     Variable,
-    walk,
 )
 from geomdsl.witness import jets
 from geomdsl.witness.jets import Jet
@@ -115,14 +113,6 @@ def split_logarithm(argument: Expr) -> Expr:
         case Contract(factors) if not any(factor.shape for factor in factors):
             return add(*map(split_logarithm, factors))
     return call("log", argument)
-
-
-@lru_cache(maxsize=1024)
-def is_discrete(node: Expr) -> bool:
-    """Whether a value can change only by jumps: it is made of numbers, dimensions and whole variables."""
-    return all(
-        leaf.integer if isinstance(leaf, Variable) else not isinstance(leaf, Field) for leaf in walk(node)
-    )
 
 
 def _require(holds: bool, name: str) -> None:

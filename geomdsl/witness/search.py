@@ -28,8 +28,8 @@ _TRIES, _PATIENCE = 12, 25
 _DIVERGENT_DRAWS = 8
 # An instance that takes less work than this is cheap.
 _CHEAP = 20_000
-# When only a few points are wanted, two are enough after this much work for each.
-_FEW, _AMPLE = 8, 50_000
+# When only a few points are wanted, as in an audit, two or three are enough after this much work.
+_FEW, _AMPLE = 8, 40_000
 
 
 def search(context: Context, relation: Relation, seconds: float, points: int = 60) -> Trial:
@@ -87,11 +87,13 @@ class _Search:
             spread = self._random.choice((0, 0, 1, 2))
         # An arbitrary density that is not flat needs quadrature, which is dear in many dimensions.
         flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
+        flat &= not (1 < self._wanted <= _FEW and turn == 0 and dimension == 1 and attempt < 4)
         return Style(spread, flat, general=(turn + attempt) % 3 == 0)
 
     def _has_enough(self) -> bool:
-        ample = self._wanted <= _FEW and self._work > _AMPLE * self._wanted
-        return len(self._agreed) >= (min(2, self._wanted) if ample else self._wanted)
+        ample = self._wanted <= _FEW and self._work > _AMPLE
+        least = 3 if self._blocks and self._work < 5 * _AMPLE else 2
+        return len(self._agreed) >= min(least if ample else self._wanted, self._wanted)
 
     def run(self) -> Trial:
         draws = 0

@@ -26,6 +26,7 @@ model Functions {
   theorem modified_bessel: equation(besseli(a, z), -1) = equation(besselk(a, z), -1) = 0
   refute wrong_bessel: equation(besseli(a, z), 1) = 0
   theorem powers: ∂_z z^z = z^z (1 + log(z)), sqrt(w)^2 = abs(w)
+  refute negative_base: w^a = abs(w)^a
 
   refute far_threshold: abs(w - 1000) = 1000 - w
   refute narrow_window: abs((w - 1000) (w - 1001)) = (w - 1000) (w - 1001)
