@@ -32,34 +32,48 @@ class Abbreviation(Transform):
     def learn(self, value: Tensor, rank: int) -> tuple[Named, tuple[int, ...]] | None:
         """An atom and labels that stand for the value, if the value can be solved for its highest jet."""
         calculus, coefficients = self.calculus, self.calculus.coefficients
-        value = self(value)
+        value = self.rewrite(value)
         graphs = {graph for monomial in value for graph, _ in monomial}
-        found = [
-            graph for graph in graphs if len(graph.legs) == rank and not graph.edges and self._jet(graph)
-        ]
-        if len(found) != 1:
+        jets = {
+            g: jet for g in sorted(graphs) if len(g.legs) == rank and not g.edges and (jet := self._jet(g))
+        }
+        if not jets:
             return None
-        [graph], jet = found, self._jet(found[0])
-        terms = {monomial: number for monomial, number in value.items() if graph in dict(monomial)}
+        graph, jet = next(iter(jets.items()))
         pivot, labels = graph.vertices[0]
-        if jet is None or len(terms) != 1 or (graph, 1) not in next(iter(terms)):
+        terms = {monomial: number for monomial, number in value.items() if graph in dict(monomial)}
+        if len(terms) != 1 or (graph, 1) not in next(iter(terms)) or (jet is pivot and len(jets) > 1):
             return None
-        if jet is not pivot and (
-            len(value) > 1 or not calculus.field.signs(coefficients.promote(value)) <= POSITIVE
-        ):
-            return None
-        named = calculus.tensors.atom(
-            Named, (self, pivot), lambda new: new.lay_out(pivot.slots, pivot.ports, pivot.variables)
-        )
+        named = self._stand_in(pivot, "name")
         name = calculus.tensors.of(named, labels)
         factor = {merge(monomial, ((graph, -1),)): number for monomial, number in terms.items()}
         image = outer(difference(name, difference(value, terms)), coefficients.power(factor, -1))
         if jet is not pivot:
-            calculus.field.bound(coefficients.promote(name), calculus.field.zero, True, True)
-            image = coefficients.lift(calculus.field.log(coefficients.promote(image)))
+            # The jet is the logarithm of a positive stand-in, which is replaced in its turn.
+            size = self._stand_in(pivot, "size")
+            self._images[size] = image
+            positive = [calculus.tensors.of(size)]
+            positive += [name] * (calculus.field.signs(coefficients.promote(value)) <= POSITIVE)
+            for tensor in positive:
+                calculus.field.bound(coefficients.promote(tensor), calculus.field.zero, True, True)
+            image = coefficients.lift(calculus.field.log(coefficients.promote(positive[0])))
         self._images[jet] = calculus.tensors.relabel(image, [labels.index(leg) for leg in range(rank)])
         self.forget()
         return named, labels
+
+    def _stand_in(self, atom: Factor, role: str) -> Named:
+        return self.calculus.tensors.atom(
+            Named, (self, atom, role), lambda new: new.lay_out(atom.slots, atom.ports, atom.variables)
+        )
+
+    def rewrite(self, tensor: Tensor) -> Tensor:
+        """The tensor in terms of the names, unless that would divide by something new."""
+        named = self.calculus.coefficients.normal(self(self(tensor)))
+        new = self._poles(named) - self._poles(tensor)
+        return named if all(isinstance(graph.scalar, Named) for graph in new) else tensor
+
+    def _poles(self, tensor: Tensor) -> set[Graph]:
+        return {graph for monomial in tensor for graph, exponent in monomial if exponent < 0}
 
     def _jet(self, graph: Graph) -> Factor | None:
         """The jet away from home that the graph is, or is the exponential of."""

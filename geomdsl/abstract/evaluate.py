@@ -231,7 +231,7 @@ class Evaluator:
         parameter = variable.law[0]
         if isinstance(variable.law, ex.Exponential):
             self.field.require(self.scalar(parameter), POSITIVE, "the rate of an exponential law")
-            return Exponentials(self.calculus, variable).mean(tensor, self.value(parameter, ()))
+            return Exponentials(self.calculus, variable, self.value(parameter, ())).mean(tensor)
         covariance = self._covariance(parameter)
         if variable not in self._normals:
             self._normals[variable] = Normals(self.calculus, variable, covariance)

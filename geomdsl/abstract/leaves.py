@@ -14,7 +14,7 @@ from geomdsl.abstract.matrices import only_atom
 from geomdsl.abstract.tensors import Dimension, Factor, Tensor, Tensors, scale
 from geomdsl.core import build
 from geomdsl.core.algebra import Context, Unsupported
-from geomdsl.core.expr import Block, Bound, Delta, Expr, Field, Number, Take, Variable
+from geomdsl.core.expr import Block, Bound, Delta, Exponential, Expr, Field, Number, Take, Variable
 from geomdsl.scalars import NONNEGATIVE, POSITIVE, Scalar
 
 
@@ -74,6 +74,8 @@ class Leaves:
         if isinstance(atom, Dimension):
             calculus.field.bound(leaf, calculus.field.one, True, False)
         elif isinstance(atom, Coordinate):
+            if isinstance(atom.direction.variable.law, Exponential):
+                calculus.field.bound(leaf, calculus.field.zero, True, True)
             for bound in bounds_of(atom.direction.variable):
                 if only_atom(self._value(bound.target, ())) is atom:
                     self._bound(leaf, self._value(bound.limit, ()), bound)

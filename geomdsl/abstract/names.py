@@ -47,14 +47,15 @@ class Letters:
         letters = self._notation.letters.get(blocks)
         if not letters:
             raise Unsupported(f"no index letter is declared over {', '.join(block.name for block in blocks)}")
-        letter = next(letter for letter in _spellings(letters) if letter not in self._taken)
+        letter = next(letter for letter in _spellings(sorted(letters)) if letter not in self._taken)
         self._taken.add(letter)
         return letter
 
 
-def _spellings(letters: tuple[str, ...]) -> Iterator[str]:
-    yield from letters
-    stem = "i" if "i" in letters else letters[0].rstrip("0123456789")
+def _spellings(letters: list[str]) -> Iterator[str]:
+    start = letters.index("i") if "i" in letters else 0
+    yield from letters[start:] + letters[:start]
+    stem = letters[start].rstrip("0123456789")
     yield from (f"{stem}{number}" for number in count(1))
 
 

@@ -128,6 +128,10 @@ class Equations:
         if not equation.tensor:
             return []
         self._check(equation)
+        if len(equation.tensor) == 1:
+            # A power of a scalar is zero only where the scalar is.
+            root = tuple((graph, 1) for graph, exponent in next(iter(equation.tensor)) if exponent > 0)
+            equation = equation._replace(tensor={root: 1})
         rule = self._solve(equation)
         if rule is None:
             self._unsolved.append((equation, depth))

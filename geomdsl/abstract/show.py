@@ -28,8 +28,8 @@ from geomdsl.abstract.tensors import (
     variables_of,
 )
 from geomdsl.core import build
-from geomdsl.core.algebra import Index, Notation, Shown, Unsupported
-from geomdsl.core.expr import Block, Derivative, Expr, Field, Range, Variable
+from geomdsl.core.algebra import Index, Notation, Shown, Text, Unsupported
+from geomdsl.core.expr import Block, Derivative, Expr, Field, Range, Shape, Variable
 from geomdsl.printing import text
 from geomdsl.printing.text import Piece
 from geomdsl.scalars import Condition, Scalar
@@ -41,15 +41,24 @@ def show(domain: Domain, expr: Expr, indices: Sequence[Index], notation: Notatio
         parts = {blocks: domain.equations.reduce(part) for blocks, part in evaluator.blocks(expr)}
         names = Names(domain, notation)
         writer = _Writer(domain, names, list(ledger.conditions), {})
-        letters = Letters(notation, [index.letter for index in indices])
-        piece = writer.array(parts, expr.shape, indices, letters)
-        with suppress(Unsupported):
-            named = {blocks: names.abbreviation(part) for blocks, part in parts.items()}
-            if named != parts:
-                piece = min(
-                    writer.array(named, expr.shape, indices, letters), piece, key=lambda p: len(p.body)
-                )
-    return Shown(piece.text, sum(map(len, parts.values())))
+
+        def write(own: Mapping[tuple[Block, ...], Tensor], shape: Shape, free: Sequence[Index]) -> str:
+            letters = Letters(notation, [index.letter for index in free])
+            texts = [writer.array(own, shape, free, letters).text]
+            with suppress(Unsupported):
+                named = {blocks: names.abbreviation.rewrite(part) for blocks, part in own.items()}
+                if named != own:
+                    texts.append(writer.array(named, shape, free, letters).text)
+            return min(texts, key=len)
+
+        def nested(blocks: tuple[Block, ...]) -> Text:
+            if len(blocks) == len(expr.shape):
+                return write({(): parts[blocks]}, (), ())
+            return [nested((*blocks, block)) for block in expr.shape[len(blocks)]]
+
+        in_model = all(block.single for block in domain.context.blocks)
+        value = nested(()) if in_model else write(parts, expr.shape, indices)
+    return Shown(value, sum(map(len, parts.values())))
 
 
 class _Term(NamedTuple):
@@ -209,10 +218,19 @@ class _Writer:
         return self._block(block) if block and variable is self._coordinates else self._names.of(variable)
 
     def _is_upper(self, direction: Direction, chart: Expr | None = None) -> bool:
-        whole = chart or direction.variable
-        part = build.take(whole, [(direction.block,)]) if direction.block else whole
-        positions = self._notation.positions
-        return (positions.get(part) or positions.get(whole) or (True,))[0]
+        """The position of the index of a vector, or of a block of a chart's coordinates."""
+        assert direction.block is not None
+        if chart is not None:
+            function = {(direction.block,): self._domain.evaluator.value(chart, (direction.block,))}
+            letters = Letters(self._notation, ())
+            with suppress(_Unwritable):
+                self.array(
+                    function, [(direction.block,)], [Index(letters.fresh(direction.block), True)], letters
+                )
+                return True
+            return False
+        positions, part = self._notation.positions, build.take(direction.variable, [(direction.block,)])
+        return (positions.get(part) or positions.get(direction.variable) or (True,))[0]
 
     def _entry(
         self, name: str, blocks: Sequence[Block], spelt: Sequence[str], upper: Sequence[bool]

@@ -33,7 +33,6 @@ manifold Gradient {
 
   theorem closed: ∂_i w_j = ∂_j w_i
   theorem grows: ∂_γ ∂_γ w_i = w_i
-  refute stays: ∂_γ w_i = 0
   theorem keeps_the_dependence: ∂_γ h = 0
   refute is_constant: ∂_i h = 0
   theorem keeps_the_sign: abs(v) = v

@@ -43,7 +43,7 @@ manifold KullbackLeibler extends Regular {
 manifold Random {
   coordinates θ^i, γ
   indices i j k l over θ
-  indices a b over θ, γ
+  indices a b c over θ, γ
   metric g_{ab}
   scalar v > 0
   tensor w_a
@@ -56,4 +56,7 @@ manifold Random {
   theorem scalars: mean(z^6 s^2) = 30 v
   theorem law_varies: ∂_i mean(z^2) = ∂_i v
   refute derivative_passes_through: ∂_i mean(z^2) = mean(∂_i z^2)
+  theorem tilted_normal: mean(exp(w_a u^a) u^b) = exp(g^{ac} w_a w_c / 2) g^{ab} w_a
+  refute tilt_only_scales: mean(exp(z) z) = 0
+  theorem tilted_exponential: mean(s exp(-v s)) = 1/(4 v)
 }
