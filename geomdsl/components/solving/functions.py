@@ -12,7 +12,7 @@ from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.first_order import FirstOrder, Primitive
 from geomdsl.components.solving.rows import Echelon, Row, involution
 from geomdsl.core import build
-from geomdsl.core.algebra import Unsupported
+from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Density, Derivative, Determinant, Expectation, Expr, Field, Inverse
 from geomdsl.core.solution import Solution
 from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, Condition, Scalar
