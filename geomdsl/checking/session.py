@@ -128,8 +128,10 @@ class Session:
                     else None
                 )
                 raise self.located(undefined, span or lines[position].span) from None
-            except Unsupported:
-                continue  # the algebra could not look, and will stop at any claim that needs it to
+            except Unsupported as stopped:
+                if isinstance(condition, conditions.IsDensity):
+                    yield "density", Verdict("unknown", reason=str(stopped))
+                continue  # otherwise a claim that rests on the condition meets it again
             if verdict and verdict.status != "proved":
                 assert isinstance(condition, conditions.Holds)
                 if verdict.status == "refuted":
