@@ -1,0 +1,25 @@
+"""`geomdsl lsp`: the language server."""
+
+from __future__ import annotations
+
+import argparse
+
+from geomdsl.extras import require
+from geomdsl.frontends.selection import check_timeout
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--timeout", type=float, default=20.0, metavar="SECONDS", help="for each claim (default: %(default)g)"
+    )
+    add("--stdio", action="store_true", help="the only transport; some editors pass this")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    require("lsp", "pygls")
+    check_timeout(arguments.timeout)
+    from geomdsl.frontends.lsp.server import serve
+
+    serve(arguments.timeout)
+    return 0
