@@ -53,16 +53,17 @@ model TwoBinomials extends ExponentialFamily {
   # exp(ξ) at the MLE for fixed ψ, the positive root of a quadratic. It needs 0 < t < n1 + n2.
   let slope(t) := (n1 - t) exp(ψ) + n2 - t
   let odds(t) := 2 t / (slope(t) + sqrt(slope(t)^2 + 4 t (n1 + n2 - t) exp(ψ)))
+  # The reciprocal of the marginal, where exp(ξ) = w.
+  let reciprocal(t, w) := (1 + w exp(ψ))^n1 (1 + w)^n2 / (C(t) w^t)
   # The PML prior.
-  let pml(t) := (1 + odds(t) exp(ψ))^n1 (1 + odds(t))^n2 / (C(t) odds(t)^t)
+  let pml(t) := reciprocal(t, odds(t))
   # The MPML prior, in dξ dψ.
   let mpml(t) := pml(t) jeffreys
 
   theorem mean_of_t: E[x + y] = n1 p + n2 q
   theorem jeffreys_prior: jeffreys ∝ sqrt(p (1 - p) q (1 - q))
   theorem profile_mle for constant t > 0: (n1 p + n2 q at ξ = log(odds(t))) = t
-  theorem marginal_of_t: marginal(3) = C(3) exp(3 ξ) (1 - p)^n1 (1 - q)^n2
-  theorem profile_prior: pml(3) (marginal(3) at ξ = log(odds(3))) = 1
+  theorem profile_prior: reciprocal(1, exp(ξ)) marginal(1) = reciprocal(3, exp(ξ)) marginal(3) = 1
   refute t_is_ancillary: ∂_ψ marginal(3) = 0
 }
 

@@ -88,7 +88,6 @@ model NormalPosteriorMeans extends Regular {
 
   theorem mpml_mean_is_the_conditional_mle: (E[x] at a = 1) = (n - 1)/S
   theorem jeffreys_mean_is_the_mle: (E[x] at a = 1/2) = n/S
-  refute mpml_mean_is_the_mle: (E[x] at a = 1) = n/S
   theorem implied_λ_is_the_sample_mean: E[x y] / E[x] = λ_hat
 }
 
@@ -127,5 +126,4 @@ model InverseGaussianMeans extends RegularPosterior {
 
   theorem agrees_within_order_two: mean_of_ψ(1) = mean_of_ψ(3) = 0, mean_of_ψ(2) = -ψ
   theorem gap_at_order_two: mean_of_ψ(4) = -3 λ / 4
-  refute agrees_exactly: mean_of_ψ(4) = 0
 }

@@ -1,7 +1,8 @@
 """The pass that removes a `Coefficient`: the Laurent series in one constant ε of every kind of node.
 
-Means and derivatives are expanded term by term. A denominator is divided by its leading coefficient,
-so the result is defined where that is not zero. A pole or a branch point is never given a value.
+Derivatives are expanded term by term, and so are means unless ε moves a kink. A denominator is divided
+by its leading coefficient, so the result is defined where that is not zero. A pole or a branch point
+is never given a value.
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ from geomdsl.core.build import (
     subtract,
     zero,
 )
+from geomdsl.core.creases import averaged, creases
 from geomdsl.core.expr import (
     Assemble,
     Binding,
@@ -49,6 +51,7 @@ from geomdsl.core.expr import (
     Take,
     Variable,
     Variation,
+    walk,
 )
 from geomdsl.core.functions import definition, partial
 from geomdsl.core.laurent import Series
@@ -81,6 +84,7 @@ class _Expansion:
         self._defer = defer
         self._simpler: dict[Expr, Expr] = {}
         self._series: dict[Expr, Series] = {}
+        self._kinks: dict[Expr, frozenset[Variable]] = {}
         self._parts: dict[Expr, tuple[Expr, ...]] = {}
 
     def series(self, node: Expr) -> Series:
@@ -217,7 +221,7 @@ class _Expansion:
                 return self.series(parts[0][1]).map(lambda term: with_children(node, [term]))
             case Derivative(operand, variable) if variable is self._variable:
                 return self.series(operand).derivative()
-            case Take() | Derivative() | Expectation() | Mean() if not self._varies(*node.children[1:]):
+            case Take() | Derivative() | Expectation() | Mean() if self._is_termwise(node):
                 return self.series(node.operand).map(lambda term: linear_map(node, term))
             case Expectation() | Mean() | LogMass() | Field():
                 return self._by_derivatives(node)
@@ -242,6 +246,30 @@ class _Expansion:
                 shifts = [(binding, self.regular(binding.value)) for binding in bindings]
                 return taylor(function, shifts, self._base(node))
         raise Unsupported(f"there is no rule for the series of {type(node).__name__}")
+
+    def _is_termwise(self, node: Take | Derivative | Expectation | Mean) -> bool:
+        """E[|x − ε|] has a term in ε², which |x − ε| has at no x."""
+        if isinstance(node, Take | Derivative):
+            return True
+        return not self._varies(*node.children[1:]) and self._kinked(node.operand).isdisjoint(averaged(node))
+
+    def _kinked(self, node: Expr) -> frozenset[Variable]:
+        """The variables in which the node may have a kink or a jump that moves with ε."""
+        if not self._varies(node):
+            return frozenset()
+        if (simpler := self._simplified(node)) is not node:
+            return self._kinked(simpler)
+        if node not in self._kinks:
+            found = [self._leading(part)[1].variables for part in creases(node) if self._varies(part)]
+            found += map(self._kinked, node.children)
+            if isinstance(node, Substitute):
+                moved = {binding.variable for binding in node.bindings if self._varies(binding.value)}
+                parts = (part for inner in walk(node.operand) for part in creases(inner))
+                found += [part.variables for part in parts if part.variables & moved]
+                inside = frozenset().union(*found)
+                found += [new.value.variables for new in self._base(node) if new.variable in inside]
+            self._kinks[node] = frozenset().union(*found)
+        return self._kinks[node]
 
     def _contracted(self, node: Contract) -> Series:
         places = [n for n, factor in enumerate(node.factors) if self._varies(factor)]
@@ -280,7 +308,7 @@ class _Expansion:
         )
 
     def _by_derivatives(self, node: Expr) -> Series:
-        """Where ε is in a law or a chart, the algebra's own derivatives give the terms."""
+        """Where ε is in a law or a chart, or moves a kink, the algebra's own derivatives give the terms."""
         at_zero = (Binding(self._variable, None, ZERO),)
 
         def rule(k: int) -> Expr:
@@ -329,11 +357,11 @@ class _Expansion:
         """The parts, with those that speak of the variables of a mean put back under it."""
         if not isinstance(node, Expectation | Mean | LogMass):
             return parts
-        bound = node.over if isinstance(node, Mean) else node.density.observations
+        bound = averaged(node)
         inner = [part for part in parts if not part.variables.isdisjoint(bound)]
         outer = [part for part in parts if part.variables.isdisjoint(bound)]
-        if not inner or self._varies(*node.children[1:]) or isinstance(node, LogMass):
-            return outer  # with ε in the law, the node at ε = 0 is itself among the parts
+        if not inner or isinstance(node, LogMass) or not self._is_termwise(node):
+            return outer  # the node at ε = 0 is then itself among the parts
         return [*outer, linear_map(node, vanishing(inner))]
 
 

@@ -7,6 +7,7 @@ from functools import reduce
 
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.build import MINUS_ONE, ONE, add, call, contract, multiply, number, power, transpose, zero
+from geomdsl.core.creases import averaged, creases
 from geomdsl.core.expr import (
     Assemble,
     Call,
@@ -110,6 +111,8 @@ class _Linearisation:
                     *self._mapped(operand, lambda c: linear_map(node, c)),
                     *self._one_more_derivative(node),
                 ]
+            case Expectation() | Mean() if self._moves_a_kink(node):
+                raise Unsupported(f"`{self._field.name}` may move a kink inside a mean")
             case Take() | Derivative() | Expectation() | Mean() if self._only_in_operand(node):
                 return self._mapped(node.operand, lambda c: linear_map(node, c))
             case Substitute(operand, bindings) if self._only_in_operand(node) and all(
@@ -147,6 +150,10 @@ class _Linearisation:
         except Unsupported:
             # A pole may cancel in a part without the field. The caller can take that coefficient itself.
             return expand_coefficient(node, self._is_zero, lambda part: not self._has_field(part))
+
+    def _moves_a_kink(self, node: Expectation | Mean) -> bool:
+        parts = (part for inner in walk(node.operand) for part in creases(inner))
+        return any(self._has_field(part) and not part.variables.isdisjoint(averaged(node)) for part in parts)
 
     def _only_in_operand(self, node: Expr) -> bool:
         return not any(map(self._has_field, node.children[1:]))

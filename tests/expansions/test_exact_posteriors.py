@@ -2,22 +2,20 @@
 
 import numpy as np
 import pytest
-from scipy.special import log_ndtr
 
 from geomdsl.checking.run import check
 from geomdsl.errors import Source
 
-ALPHA, BETA, GAMMA = 1.0, -0.5, -0.5
-TRUNCATED_NORMAL = """
+TWO_PIECES = """
 import posterior_higher
 model M extends oTEFPosterior {
-  coordinates α, β < 0, γ
-  density ∝ exp(α x + β x^2) for x in [γ, ∞)
-  let prior := exp(α γ) / (-β)
-  show g^{ij} mm_regular(prior)_j at α = 1, β = -1/2, γ = -1/2
-  show next_mean_of_θ(prior)^i at α = 1, β = -1/2, γ = -1/2
-  show mm_truncation(prior) / c^2 at α = 1, β = -1/2, γ = -1/2
-  show next_mean_of_γ(prior) at α = 1, β = -1/2, γ = -1/2
+  coordinates p > 0, q > 0, γ < 0
+  density ∝ exp(-p (x + abs(x))/2 - q (x - abs(x))/2) for x in [γ, ∞)
+  let prior := p exp(q γ)
+  show g^{ij} mm_regular(prior)_j at p = 1, q = 1, γ = -1
+  show next_mean_of_θ(prior)^i at p = 1, q = 1, γ = -1
+  show mm_truncation(prior) / c^2 at p = 1, q = 1, γ = -1
+  show next_mean_of_γ(prior) at p = 1, q = 1, γ = -1
 }
 """
 
@@ -28,41 +26,30 @@ def shown(text):
     return [np.array(result.value, dtype=float) for result in report.results]
 
 
-def log_normaliser(alpha, beta, gamma):
-    root = np.sqrt(-2 * beta)
-    return -(alpha**2) / (4 * beta) - np.log(root) + log_ndtr(alpha / root - gamma * root)
-
-
 def exact_means(n):
-    """The posterior mean of (α, β, γ) less the MLE, where the MLE is (ALPHA, BETA, GAMMA), and c."""
-    # At the MLE the law is N(1, 1) above GAMMA, and m_(k+1) = m_k + k m_(k−1) + GAMMA^k c.
-    c = np.exp(ALPHA * GAMMA + BETA * GAMMA**2 - log_normaliser(ALPHA, BETA, GAMMA)) / np.sqrt(2 * np.pi)
-    m = [1.0, 1 + c]
-    for k in range(1, 4):
-        m.append(m[k] + k * m[k - 1] + GAMMA**k * c)
-    fisher = np.array([[m[i + j] - m[i] * m[j] for j in (1, 2)] for i in (1, 2)])
+    """The posterior mean of (p, q, γ) less the MLE (1, 1, −1). There x + 1 is a unit exponential."""
+    statistic = np.array([-1, 1]) / np.e
+    fisher = np.diag([2, np.e - 2]) / np.e - np.outer(statistic, statistic)
     nodes, weights = np.polynomial.hermite_e.hermegauss(20)
     times, masses = np.polynomial.laguerre.laggauss(14)
     z1, z2, s = (grid.ravel() for grid in np.meshgrid(nodes, nodes, times, indexing="ij"))
-    step = np.vstack([np.linalg.cholesky(np.linalg.inv(n * fisher)) @ [z1, z2], -s / (n * c)])
-    alpha, beta, gamma = step + [[ALPHA], [BETA], [GAMMA]]
-    gain = step[0] * m[1] + step[1] * m[2] - log_normaliser(alpha, beta, gamma)
-    excess = n * (gain + log_normaliser(ALPHA, BETA, GAMMA)) + (z1**2 + z2**2) / 2 + s
-    weight = (
-        np.einsum("i,j,k->ijk", weights, weights, masses).ravel() * np.exp(excess + alpha * gamma) / -beta
-    )
-    return step @ weight / weight.sum(), c
+    step = np.vstack([np.linalg.cholesky(np.linalg.inv(n * fisher)) @ [z1, z2], -s / n])
+    p, q, gamma = step + [[1], [1], [-1]]
+    gain = statistic @ step[:2] - np.log(1 / p + np.expm1(-q * gamma) / q) + 1
+    weight = np.einsum("i,j,k->ijk", weights, weights, masses).ravel()
+    weight *= p * np.exp(q * gamma + n * gain + (z1**2 + z2**2) / 2 + s)
+    return step @ weight / weight.sum()
 
 
-def test_next_terms_of_the_posterior_means_of_a_truncated_normal():
-    first, second, third, fourth = shown(TRUNCATED_NORMAL)
+def test_next_terms_of_the_posterior_means_with_two_regular_parameters():
+    first, second, third, fourth = shown(TWO_PIECES)
 
     def remainders(n):
-        means, c = exact_means(n)
-        return np.array([*(n**2 * (means[:2] - first / n)), n**3 * (means[2] + 1 / (n * c) - third / n**2)])
+        means = exact_means(n)
+        return np.array([*(n**2 * (means[:2] - first / n)), n**3 * (means[2] + 1 / n - third / n**2)])
 
     extrapolated = (8 * remainders(8000) - 6 * remainders(4000) + remainders(2000)) / 3
-    assert extrapolated == pytest.approx([*second, fourth], rel=1e-3)
+    assert extrapolated == pytest.approx([*second, float(fourth)], rel=1e-3)
 
 
 def test_gap_between_the_inverse_gaussian_mean_and_the_conditional_mle():

@@ -4,12 +4,19 @@ import random
 from math import factorial
 
 import pytest
-from support import statuses
+from support import scope, statuses
 
 from geomdsl.checking.run import check
+from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.errors import Source
 
-MODEL = "model M {{\n coordinates a > 0, b\n constant ε\n scalar f, h\n scalar q(a)\n {}\n}}"
+MODEL = """model M {{
+  coordinates a > 0, b
+  constant ε
+  scalar f, h, q(a)
+  random w ~ normal(1)
+  {}
+}}"""
 
 
 def formula(rng, depth):
@@ -63,12 +70,14 @@ def test_coefficient_is_the_derivative_at_zero(seed):
         "variation(h / (b - b), f)",
         "variation((f at b = 0), f)",
         "variation(∂_a q, q)",
+        "variation(mean(abs(w - f) / (w - f)), f)",
     ],
 )
 def test_no_value_where_there_is_none(expression):
-    report = check([Source("test.geo", MODEL.format(f"theorem t: {expression} = {expression}"))])
-    assert report.errors or [result.status for result in report.results] == ["unknown"]
-    assert all("unknown name" not in error.message for error in report.errors)
+    session = scope(MODEL.format(""))
+    value = session.expression(expression)
+    with pytest.raises((Undefined, Unsupported)):
+        session.algebra.is_zero(value.expr)
 
 
 def test_a_divergent_mean_is_not_dropped():

@@ -84,3 +84,16 @@ model ConstantInTheDensity extends Regular {
   theorem moments: coefficient(E[x], ε, 2) = 1/λ, coefficient(ψ, ε, 2) = 1/2
   refute law_is_fixed: coefficient(E[x], ε, 1) = 0
 }
+
+# Term by term, each of these would be zero.
+model MovingKink extends Regular {
+  constant ε
+  coordinates μ
+  density ∝ exp(-(x - μ)^2 / 2) for x in (-∞, ∞)
+
+  theorem absolute_value: coefficient(E[abs(x - ε)], ε, 2) = normal_pdf(μ)
+  theorem root: coefficient(E[sqrt((x - ε)^2)], ε, 2) = normal_pdf(μ)
+  theorem shifted: coefficient(E[(abs(x - μ) at μ = μ + ε)], ε, 2) = normal_pdf(0)
+  refute term_by_term: coefficient(E[abs(x - ε)], ε, 2) = 0
+  refute shifted_term_by_term: coefficient(E[(abs(x - μ) at μ = μ + ε)], ε, 2) = 0
+}
