@@ -16,9 +16,11 @@ from flint import fmpq
 from geomdsl.core.build import block_pick, call, take
 from geomdsl.core.expr import (
     Block,
+    Bound,
     Call,
     Contract,
     Density,
+    Derivative,
     Exponential,
     Expr,
     Field,
@@ -86,6 +88,17 @@ class Sampler:
         self.is_homogeneous = not any(coordinates in node.children for node in problem.nodes) and (
             coordinates not in (problem.relation.left, problem.relation.right)
         )
+        kernels = walk(*(density.kernel for density in self._arbitrary))
+        self.is_flat_only_at_zero = any(coordinates in node.children for node in kernels)
+        self.narrowing = [
+            Bound(target, limit, lower, operator == ">")
+            for left, operator, right in (assumption.relation for assumption in problem.context.assumptions)
+            for target, limit, lower in ((left, right, True), (right, left, False))
+            if operator[0] == ">"
+        ]
+        self.sees_observations = any(
+            isinstance(node, Derivative) and node.variable.kind == "observation" for node in problem.nodes
+        )
         laws = [variable.law for variable in problem.variables]
         self.needs_definite = any(isinstance(law, Normal) and law.covariance.shape for law in laws)
         self.moves = problem.relation.operator == "∝" or any(isinstance(n, Substitute) for n in problem.nodes)
@@ -97,10 +110,6 @@ class Sampler:
             for density in self.problem.densities
             if any(isinstance(node, Field) and node.observations for node in walk(density.kernel))
         ]
-
-    @property
-    def has_arbitrary_density(self) -> bool:
-        return bool(self._arbitrary)
 
     def ends(self) -> Iterator[tuple[Expr | None, Expr | None]]:
         for density in self._arbitrary:
@@ -123,7 +132,7 @@ class _Draw:
         """Values that put an arbitrary density on a short interval, and that make it flat."""
         style, random = self._style, self._random
         found: dict[Part | Expr, fmpq] = {}
-        if (style.flat and self._sampler.has_arbitrary_density) or self._sampler.is_homogeneous:
+        if (style.flat and self._sampler.is_flat_only_at_zero) or self._sampler.is_homogeneous:
             found |= dict.fromkeys(parts(self._problem.context.coordinates), ZERO)
         for ends in self._sampler.ends():
             start = fmpq(-random.randint(0, 2), 2 if style.flat else 4)
@@ -156,6 +165,9 @@ class _Draw:
         limits = {field: (1, 2, 2, 3) if field in adjusted else others for field in special}
         kinds = ["constant", "coordinates", "point", "random"]
         variables = [variable for variable in problem.variables if variable not in instance.definitions]
+        # A bound helps only if its limit is drawn first, and no one order suits them all.
+        self._random.shuffle(variables)
+        self._random.shuffle(fields)
         for variable in (v for kind in kinds for v in variables if v.kind == kind):
             self._variable(variable, instance.values)
         for field in (sampler.logarithms.get(field, field) for field in fields):
@@ -184,7 +196,8 @@ class _Draw:
         return None
 
     def _bounded(self, leaf: Field | Variable, target: Expr, preferred: fmpq | None) -> fmpq:
-        limits = [(bound.lower, self._number(bound.limit)) for bound in leaf.bounds if bound.target is target]
+        bounds = (bound for bound in (*leaf.bounds, *self._sampler.narrowing) if bound.target is target)
+        limits = [(bound.lower, self._number(bound.limit)) for bound in bounds]
         if isinstance(leaf, Variable) and isinstance(leaf.law, Exponential):
             limits.append((True, ZERO))
         lower = max((limit for low, limit in limits if low and limit is not None), default=None)
@@ -230,6 +243,7 @@ class _Draw:
             degree -= 1
         # There must be enough powers of an observation for the scores to be independent.
         powers = self._layout.length(self._problem.context.blocks) + 1 + bool(style.spread)
+        powers = max(powers, min(self._problem.degree, 12) * sampler.sees_observations)
         exponents = [
             a + b for a, b in product(_monomials(count, degree), _monomials(len(field.observations), powers))
         ]
@@ -250,7 +264,11 @@ class _Draw:
                 1, *shape
             )
             coefficients[1:] *= self._values.between(None, None) if random.random() < 0.3 else ONE
-        if not shape and not field.observations and (field.bounds or field in self._preferred):
+        if (
+            not shape
+            and not field.observations
+            and (field.bounds or field in self._preferred or sampler.narrowing)
+        ):
             coefficients[0] = self._bounded(field, field, self._preferred.get(field))
         square = len(shape) == 2 and shape[0] == shape[1]
         if square and special and random.random() < 0.7:
