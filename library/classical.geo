@@ -193,5 +193,5 @@ model BivariateNormal extends Regular {
   theorem covariance: E[(x - μ1) (y - μ2)] = ρ σ1 σ2
   theorem metric: g_{μ1 μ1} = 1/(σ1^2 (1 - ρ^2)), g_{ρρ} = (1 + ρ^2)/(1 - ρ^2)^2
   theorem curvature: R = -9/2
-  refute deviations_are_orthogonal: g_{σ1 σ2} = 0
+  refute uncorrelated: E[x y] = μ1 μ2
 }

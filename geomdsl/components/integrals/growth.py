@@ -125,6 +125,9 @@ class End:
             for _ in range(n - 1):
                 result = self._leading(a.times(b) for a, b in product(result, terms))
             return result
+        if len(terms) > 1 and {sign_of(field, _exact([term])[0]) for term in terms} in ({1}, {-1}):
+            # Terms of one sign do not cancel, so their sum is of the order of one of them.
+            return [self._power([term], exponent)[0]._replace(coefficient=None) for term in terms]
         coefficient, term = _exact(terms)
         coefficient = field.power(field.abs(coefficient), exponent) if n is None else coefficient**n
         return [Term(coefficient, term.rate * exponent, term.power * exponent, term.logs * exponent)]

@@ -13,7 +13,7 @@ from functools import partial
 
 from geomdsl.components.integrals.growth import End, ends
 from geomdsl.components.integrals.reduction import Form, forms
-from geomdsl.components.integrals.segment import Segment, Stuck, is_constant, remembered, sign_of
+from geomdsl.components.integrals.segment import Segment, Stuck, is_constant, remembered, sign_of, whole
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Variable
 from geomdsl.scalars import Scalar
@@ -174,9 +174,36 @@ def _require_orders(segment: Segment, orders: list[Scalar], positive: list[Scala
         raise Stuck
 
 
+def periodic(segment: Segment, integrand: Scalar) -> Scalar:
+    """Over a period, ∫ exp(a cos x + b sin x) = 2π I₀(√(a² + b²)). Each cos or sin is a derivative."""
+    field = segment.field
+    if segment.lower is None or segment.upper is None or segment.upper - segment.lower != 2 * field.pi:
+        raise Stuck
+    circle = field.call("cos", segment.x), field.call("sin", segment.x)
+    symbols = _half_line(segment)[1:]
+    total = field.zero
+    for term, coefficient in field.collect(integrand, [segment.x]):
+        constant, powers, argument = segment.split(term)
+        rates = dict(field.collect(argument, [segment.x]))
+        if not rates or not {*rates, *powers} <= set(circle):
+            raise Stuck
+        transform = (
+            2 * field.pi * field.call("besseli", field.zero, field.sqrt(field.sum(s**2 for s in symbols)))
+        )
+        for function, symbol in zip(circle, symbols, strict=True):
+            n = whole(powers.get(function, field.zero))
+            if n is None or n < 0:
+                raise Stuck
+            for _ in range(n):
+                transform = field.diff(transform, symbol)
+        values = {s: rates.get(function, field.zero) for function, s in zip(circle, symbols, strict=True)}
+        total += coefficient * constant * field.substitute(transform, values, closed=True)
+    return total
+
+
 @remembered
 def _half_line(segment: Segment) -> tuple[Segment, Scalar, Scalar]:
-    """(0, ∞), and two symbols for exponents."""
+    """(0, ∞), and two symbols by which to differentiate."""
     field = segment.field
     s, beta = (field.symbol(Variable(name, "constant")) for name in "sβ")
     return Segment(field, field.zero, None), s, beta

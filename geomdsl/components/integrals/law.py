@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 
 from geomdsl.components.integrals.checks import DensityCheck
 from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, jointly
-from geomdsl.components.integrals.moments import Marginal
-from geomdsl.components.integrals.segment import Partial, remembered
+from geomdsl.components.integrals.marginal import Marginal
+from geomdsl.components.integrals.moments import Moments
+from geomdsl.components.integrals.segment import remembered
 from geomdsl.components.integrals.support import Region, Total
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Density, Expr
 from geomdsl.scalars import NONZERO, Condition, Scalar, Scalars
+
+# Functions that cannot be differentiated in every argument.
+_HAVE_ORDERS = frozenset(["gamma_upper", "beta_lower", "zeta", "besseli", "besselk"])
 
 
 class Integral(NamedTuple):
@@ -25,6 +29,17 @@ class Integral(NamedTuple):
     value: Scalar
     necessary: tuple[Scalar, ...]
     sufficient: tuple[Scalar, ...] | None
+
+
+class _Kernel(NamedTuple):
+    """shape · scale, which is real under `conditions` on the observations.
+
+    The scale is a normalising constant that has no derivative. Kept apart, it cancels from ℓ.
+    """
+
+    shape: Scalar
+    scale: Scalar
+    conditions: list[Condition]
 
 
 class Law:
@@ -68,7 +83,7 @@ class Law:
     @remembered
     def log_mass(self) -> Integral:
         mass, domain = self._mass()
-        return Integral(self.field.log(mass), *domain)
+        return Integral(self.field.log(mass * self._kernel().scale), *domain)
 
     def sign(self, value: Scalar) -> int | None:
         """The sign that a function of the observations has almost everywhere, if that is certain."""
@@ -77,78 +92,99 @@ class Law:
     def check(self, jumps: bool) -> None:
         """Raise `Undefined` if this is no density or, under `jumps`, has no jump at a moving end."""
         with self.field.record(propagate=False):
-            kernel, conditions = self._kernel()
-            check = DensityCheck(self._region, kernel)
+            shape, scale, conditions = self._kernel()
+            check = DensityCheck(self._region, shape)
             check.support()
             check.kernel(conditions)
-            check.mass(*self._mass())
+            mass, convergence = self._mass()
+            check.mass(mass * scale, convergence)
             if jumps:
                 check.jumps()
 
     @remembered
-    def _kernel(self) -> tuple[Scalar, list[Condition]]:
-        """The kernel, and what it needs of the observations in order to be real."""
-        with self.field.record() as ledger:
+    def _kernel(self) -> _Kernel:
+        field, observations = self.field, self._region.observations
+        with field.record() as ledger:
             kernel = self._evaluate(self.density.kernel)
-        return kernel, [
+        scale = field.abs(
+            field.product(
+                factor**n
+                for factor, n in field.factor(kernel)[1]
+                if not field.depends(factor, *observations)
+                and any(generator.kind in _HAVE_ORDERS for generator in factor.generators)
+            )
+        )
+        conditions = [
             condition
             for condition in ledger.conditions
-            if self.field.depends(condition.value, *self._region.observations)
+            if field.depends(condition.value, *observations)
             and not condition.signs >= NONZERO
             and self.sign(condition.value) not in condition.signs
         ]
+        return _Kernel(kernel / scale, scale, conditions)
 
     @remembered
     def _marginal_kernel(self) -> Scalar:
+        """The kernel of the first observation, where it has one in closed form."""
         axis = self._region.axis(())
-        if isinstance(axis, list):
-            return self.field.one
-        return self._region.inner(self._kernel()[0], (), axis.x).partial.closed
+        partial = (
+            None if isinstance(axis, list) else self._region.inner(self._kernel().shape, (), axis.x).partial
+        )
+        return partial.closed if partial else self.field.one
 
     @remembered
     def _marginal(self) -> Marginal:
-        region, total = self._region, self._total(self.field.one).partial
-        axis = region.axis(())
-        assert not isinstance(axis, list)
-        return Marginal(
-            self.density,
-            region.observations[0],
-            axis,
-            self._marginal_kernel(),
-            total,
-            lambda operand: self.expectation(operand).value,
-        )
+        total = self._total(self.field.one).partial
+        assert total
+        return Marginal(self._region, self._marginal_kernel(), self._kernel().scale, self._value_of, total)
 
-    def _value(self, partial: Partial) -> Scalar:
-        return self._marginal().value(partial) if partial.rest else partial.closed
+    @remembered
+    def _joint(self) -> Moments:
+        region, (shape, scale, _) = self._region, self._kernel()
+        mass = self._mass()[0] if self._total(self.field.one).partial else None
+        return Moments(region, region.observations, shape, scale, self._value_of, mass)
+
+    def _value_of(self, operand: Scalar) -> Scalar:
+        return self.expectation(operand).value
 
     @remembered
     def _mass(self) -> tuple[Scalar, Convergence]:
+        """The integral of the kernel's shape."""
         partial, convergence = self._total(self.field.one)
         if convergence.never(self.field):
             raise Undefined("the mass of this density diverges, whatever the parameters", self.density)
-        mass = self._marginal().mass if partial.rest else partial.closed
+        mass = (
+            self._joint().mass if not partial else self._marginal().mass if partial.rest else partial.closed
+        )
         if not mass:
             raise Undefined("the mass of this density is 0", self.density)
-        return mass, jointly([convergence, UNKNOWN]) if self._kernel()[1] else convergence
+        return mass, jointly([convergence, UNKNOWN]) if self._kernel().conditions else convergence
 
     @remembered
     def _mean(self, term: Scalar) -> Scalar:
-        if term == self.field.one:
+        field = self.field
+        if term == field.one:
             return term
-        return self._value(self._total(term).partial) / self._mass()[0]
+        partial = self._total(term).partial
+        if partial and not partial.rest:
+            return partial.closed / self._mass()[0]
+        if partial and self._total(field.one).partial:
+            return self._marginal().value(partial) / self._mass()[0]
+        return field.dot(
+            (c, self._joint().generator(h, {}) if h != field.one else h)
+            for h, c in field.collect(term, self._region.observations)
+        )
 
     @remembered
     def _total(self, term: Scalar) -> Total:
-        """∫ term·kernel. Iterated integrals show absolute convergence only for a term of one sign."""
-        region = self._region
-        total = region.total(term * self._kernel()[0], self._marginal_kernel(), ())
-        if len(region.observations) == 1 and total.convergence.sufficient is None:
-            sufficient = region.in_one_orthant(term * self._kernel()[0])
-            return total._replace(convergence=total.convergence._replace(sufficient=sufficient))
-        if len(region.observations) == 1 or total.convergence.sufficient is None or self.sign(term):
-            return total
-        # |term| ≤ 1 + term²
-        square = region.total(term**2 * self._kernel()[0], self._marginal_kernel(), ()).convergence
-        sufficient = None if square.never(self.field) else square.sufficient
-        return total._replace(convergence=total.convergence._replace(sufficient=sufficient))
+        """∫ term·shape. Iterated integrals show absolute convergence only for a term of one sign."""
+        region, shape = self._region, self._kernel().shape
+        partial, (necessary, sufficient) = region.total(term * shape, self._marginal_kernel(), ())
+        if len(region.observations) == 1:
+            if sufficient is None and not necessary and region.converges_by_cases(term * shape):
+                sufficient = ()
+        elif sufficient is not None and not self.sign(term):
+            # |term| ≤ 1 + term²
+            square = region.total(term**2 * shape, self._marginal_kernel(), ()).convergence
+            sufficient = None if square.never(self.field) else square.sufficient
+        return Total(partial, Convergence(necessary, sufficient))

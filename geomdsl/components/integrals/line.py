@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from geomdsl.components.integrals.convergence import Convergence, convergence, pieces
 from geomdsl.components.integrals.growth import ends
-from geomdsl.components.integrals.kernels import across, closed_form, complete
+from geomdsl.components.integrals.kernels import across, closed_form, complete, periodic
 from geomdsl.components.integrals.reduction import Form, forms, reduce
 from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered, sign_of
 from geomdsl.core.algebra import Undefined, Unsupported
@@ -36,13 +36,32 @@ class Line(Segment):
     def _integral(self, integrand: Scalar, kernel: Scalar) -> Partial:
         found = pieces(self, integrand)
         if found[0].segment is self:
-            return _smooth(self, integrand, kernel, _CHANGES)
+            with suppress(Stuck):
+                return _smooth(self, integrand, kernel, _CHANGES)
+            with suppress(Stuck):
+                return Partial(periodic(self, integrand))
+            return self._by_fractions(integrand, kernel)
         parts = [
             _smooth(part, smooth, self.field.one, _CHANGES).times(weight) for weight, part, smooth in found
         ]
         if any(part.rest for part in parts):
             raise Stuck
         return Partial(self.field.sum(part.closed for part in parts))
+
+    def _by_fractions(self, integrand: Scalar, kernel: Scalar) -> Partial:
+        """Divide by a sum in the denominator, so that E[u/(1 + u)] and 1 − E[1/(1 + u)] are one scalar."""
+        whole, total = self.convergence(integrand), Partial(self.field.zero)
+        terms = self.field.collect(integrand, [self.x])
+        if len(terms) == 1:
+            terms = [(term, c * terms[0][1]) for term, c in _divided(self, terms[0][0])]
+        if not all(whole.implies(self.field, self.convergence(term)) for term, _ in terms):
+            raise Stuck
+        for term, coefficient in terms:
+            try:
+                total = total.plus(self._integral(term, kernel).times(coefficient))
+            except Stuck:
+                total = total.plus(Partial(self.field.zero, ((coefficient, term),)))
+        return total
 
     def flux(self, integrand: Scalar, symbol: Scalar) -> Scalar:
         """What the moving ends and jumps add to the derivative of an integral: Leibniz's rule."""
@@ -59,6 +78,29 @@ class Line(Segment):
         except Stuck:
             raise Unsupported("cannot differentiate an integral whose integrand may be singular") from None
         return total
+
+
+def _divided(segment: Segment, monomial: Scalar) -> list[tuple[Scalar, Scalar]]:
+    """One step towards a numerator whose degree in a generator is from 0 to less than the denominator's."""
+    field = segment.field
+    sums = [p for p, _ in segment.factors(monomial.denominator) if p.generator is None]
+    if len(sums) != 1:
+        raise Stuck
+    (p,) = sums
+    generator = [g for g in p.generators if segment.varies(g.value)][-1]
+    parts, power = (
+        field.coefficients(p, generator.value),
+        dict(segment.factors(monomial)).get(generator.value, 0),
+    )
+    if generator.power is not None or not parts or 0 <= power < max(parts):
+        raise Stuck
+    degree = 0 if power < 0 else max(parts)
+    edge = parts[degree] * generator.value**degree
+    if len(field.collect(edge, [segment.x])) > 1 or not edge.safe_pivot:
+        raise Stuck
+    return field.collect(monomial * p / edge, [segment.x]) + field.collect(
+        monomial * (edge - p) / edge, [segment.x]
+    )
 
 
 def _smooth(segment: Segment, integrand: Scalar, kernel: Scalar, changes: int) -> Partial:

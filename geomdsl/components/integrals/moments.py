@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
-from geomdsl.components.integrals.convergence import Piece, pieces
-from geomdsl.components.integrals.line import Line
-from geomdsl.components.integrals.quadrature import add_up, integrate
-from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of
-from geomdsl.components.integrals.series import Series
+from geomdsl.components.integrals.segment import remembered, sign_of
+from geomdsl.components.integrals.support import Region
+from geomdsl.core import build
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import (
     Binding,
     Block,
     Call,
     Contract,
-    Density,
     Expectation,
     Expr,
     LogMass,
@@ -29,61 +26,30 @@ from geomdsl.core.expr import (
     Variable,
 )
 from geomdsl.scalars import POSITIVE, Opaque, Scalar
-
-# Quadrature stops here, however many bits are asked for.
-_MOST_BITS = 256
+from geomdsl.scalars.generator import under
 
 
-class Marginal:
-    """The law of the first observation, which turns what could not be integrated into generators.
+class Moments:
+    """The generators of one law, whose kernel is `scale` · `kernel`, a function of `variables`.
 
-    `kernel` is a function of `axis.x`, and `total` is its integral. `mean` gives the expectation of a
-    function of the `observation`.
+    These stand for the first observations, or for all. `mean` gives the expectation of a function of the
+    observations, and `mass` is the integral of `kernel` if that is known.
     """
 
     def __init__(
         self,
-        density: Density,
-        observation: Scalar,
-        axis: Line | Series,
+        region: Region,
+        variables: list[Scalar],
         kernel: Scalar,
-        total: Partial,
+        scale: Scalar,
         mean: Callable[[Scalar], Scalar],
+        mass: Scalar | None,
     ) -> None:
-        self.density, self.observation, self.axis, self.kernel = density, observation, axis, kernel
-        self.field = axis.field
+        self.region, self.field, self.kernel = region, region.field, kernel
         self.memo: dict[Hashable, Any] = {}
-        self._mean = mean
-        self._known: dict[Scalar, Scalar] = {}
-        self.mass = self.field.exp(self.generator(None, {})) if total.rest else total.closed
-        # The mass is one of the basic integrals or a combination of them: it takes the place of one.
-        terms = self._terms(total)
-        self._known[self.field.one] = self.mass
-        pivot = next((h for h, c in terms.items() if c.safe_pivot), None)
-        if pivot is not None and self.field.one not in terms:
-            others = self.field.dot((c, self._integral(h)) for h, c in terms.items() if h != pivot)
-            self._known[pivot] = (self.mass - total.closed - others) / terms[pivot]
-
-    def value(self, partial: Partial) -> Scalar:
-        return partial.closed + self.field.dot(
-            (c, self._integral(h)) for h, c in self._terms(partial).items()
-        )
-
-    def _terms(self, partial: Partial) -> dict[Scalar, Scalar]:
-        """The coefficient of each ∫ h·kernel. A function is split only into terms that do not diverge."""
-        field, axis = self.field, self.axis
-        terms: dict[Scalar, Scalar] = {}
-        for coefficient, integrand in partial.rest:
-            h = integrand / self.kernel
-            parts = field.collect(h, [axis.x])
-            if len(parts) > 1 and any(axis.convergence(part * self.kernel).necessary for part, _ in parts):
-                parts = [(h, field.one)]
-            for part, c in parts:
-                terms[part] = terms.get(part, field.zero) + coefficient * c
-        return terms
-
-    def _integral(self, h: Scalar) -> Scalar:
-        return self._known[h] if h in self._known else self.mass * self.generator(h, {})
+        self._observations = dict(zip(variables, region.observations, strict=False))
+        self._scale, self._mean = scale, mean
+        self.mass = self.field.exp(self.generator(None, {})) if mass is None else mass
 
     def generator(self, h: Scalar | None, values: Mapping[Scalar, Scalar]) -> Scalar:
         """E[h], or the logarithm of the mass for `None`, with `values` in place of some parameters."""
@@ -92,54 +58,45 @@ class Marginal:
 
     @remembered
     def parameters(self, h: Scalar | None) -> list[Scalar]:
-        axis = self.axis
-        parts = [part for part in (h, self.kernel, axis.lower, axis.upper) if part is not None]
-        leaves = {leaf for part in parts for leaf in part.leaves} - {axis.x}
+        parts = [self.kernel, *self.region.limits(), *([] if h is None else [h])]
+        leaves = {leaf for part in parts for leaf in part.leaves}
+        leaves -= {*self._observations, *self.region.observations}
         if any(leaf.generator is None or leaf.generator.kind != "symbol" for leaf in leaves):
             raise Unsupported("an integral with no closed form has an arbitrary function or a mean inside it")
-        return sorted(leaves, key=lambda leaf: repr(self.field.to_expr(leaf)))
+        return sorted(leaves, key=lambda leaf: leaf.support)
 
     @remembered
     def derivative(self, h: Scalar | None, symbol: Scalar) -> Scalar:
         field = self.field
         integrand = self.kernel if h is None else h * self.kernel
+        slope = field.substitute(field.diff(integrand, symbol) / self.kernel, self._observations, closed=True)
         try:
-            inside = self._mean(self.axis.at(field.diff(integrand, symbol) / self.kernel, self.observation))
+            change = self._mean(slope) + self.flux(integrand, symbol) / self.mass
         except Undefined:
             raise Unsupported("cannot differentiate under an integral, for the result diverges") from None
-        change = inside + self.axis.flux(integrand, symbol) / self.mass
         if h is None:
             return change
         return change - self.generator(h, {}) * field.diff(self.mass, symbol) / self.mass
 
+    def flux(self, integrand: Scalar, symbol: Scalar) -> Scalar:
+        """What moving ends and singularities add to a derivative. Over several observations none may move."""
+        field = self.field
+        edges = [g.arguments[0] for g in under(integrand) if g.kind in ("sign", "root", "log")]
+        edges += [factor for factor, _ in field.factor(integrand.denominator)[1]]
+        inside = [e for e in edges if field.depends(e, *self._observations) and not self.region.sign(e)]
+        if any(field.depends(edge, symbol) for edge in inside + self.region.limits()):
+            raise Unsupported("cannot differentiate a multiple integral by something that moves its boundary")
+        return field.zero
+
     def expr(self, h: Scalar | None) -> Expr:
+        field, density = self.field, self.region.density
         if h is None:
-            return LogMass(self.density)
-        names: dict[Expr, Expr] = {self.field.to_expr(self.axis.x): self.density.observations[0]}
-        return Expectation(_renamed(self.field.to_expr(h), names), self.density)
+            return build.subtract(LogMass(density), field.to_expr(field.log(self._scale)))
+        names = dict(zip(map(field.to_expr, self._observations), density.observations, strict=False))
+        return Expectation(_renamed(field.to_expr(h), names), density)
 
     def ball(self, h: Scalar | None, point: Mapping[Scalar, arb]) -> arb:
-        if h is None:
-            return self._quadrature(self.kernel, point).log()
-        return self._quadrature(h * self.kernel, point) / self.field.enclose(self.mass, point)
-
-    @remembered
-    def _components(self, integrand: Scalar) -> list[Scalar]:
-        """The components of a mixture, each of which has a peak of its own."""
-        parts = [monomial * polynomial for monomial, polynomial in self.axis.groups(integrand).items()]
-        if len(parts) > 1 and any(self.axis.convergence(part).necessary for part in parts):
-            return [integrand]
-        return parts
-
-    def _quadrature(self, integrand: Scalar, point: Mapping[Scalar, arb]) -> arb:
-        bits = min(ctx.prec - 16, _MOST_BITS)
-        where = [point[symbol] for symbol in self.parameters(integrand)]
-        key = (integrand, bits, *((value.mid().man_exp(), value.rad().man_exp()) for value in where))
-        if key not in self.memo:
-            numeric = _summed if isinstance(self.axis, Series) else _integrated
-            parts = self._components(integrand)
-            self.memo[key] = sum((numeric(self.axis, part, point, bits) for part in parts), arb(0))
-        return self.memo[key]
+        raise Unsupported("a multiple integral with no closed form has no value here")
 
 
 def _renamed(expr: Expr, names: Mapping[Expr, Expr]) -> Expr:
@@ -157,44 +114,11 @@ def _renamed(expr: Expr, names: Mapping[Expr, Expr]) -> Expr:
     return names.get(expr, expr)
 
 
-def _integrated(axis: Line | Series, integrand: Scalar, point: Mapping[Scalar, arb], bits: int) -> arb:
-    field = axis.field
-    try:
-        found = pieces(axis, integrand)
-    except Stuck:
-        found = [Piece(field.one, axis, integrand)]
-
-    def over(piece: Piece) -> arb:
-        weight, segment, smooth = piece
-        if field.enclose(weight, point).is_zero():
-            return arb(0)
-        lower, upper = (
-            None if end is None else field.enclose(end, point) for end in (segment.lower, segment.upper)
-        )
-        value = integrate(lambda x: field.enclose(smooth, {**point, segment.x: x}), lower, upper, bits)
-        return field.enclose(weight, point) * value
-
-    return sum(map(over, found), arb(0))
-
-
-def _summed(axis: Line | Series, term: Scalar, point: Mapping[Scalar, arb], bits: int) -> arb:
-    field = axis.field
-    assert axis.lower is not None
-    length = None
-    if axis.upper is not None:
-        count = field.enclose(axis.upper - axis.lower + 1, point)
-        if not count.is_exact() or not count.is_integer() or count < 0:
-            return arb("nan")
-        length = int(float(count))
-    start = field.enclose(axis.lower, point)
-    return add_up(lambda x: field.enclose(term, {**point, axis.x: x}), start, length, bits)
-
-
 class _Moment(Opaque):
-    def __init__(self, marginal: Marginal, h: Scalar | None, values: Mapping[Scalar, Scalar]) -> None:
-        self.marginal, self.h, self.field = marginal, h, marginal.field
+    def __init__(self, moments: Moments, h: Scalar | None, values: Mapping[Scalar, Scalar]) -> None:
+        self.moments, self.h, self.field = moments, h, moments.field
         self.changed = values
-        self.values = {symbol: values.get(symbol, symbol) for symbol in marginal.parameters(h)}
+        self.values = {symbol: values.get(symbol, symbol) for symbol in moments.parameters(h)}
         self.depends = frozenset(leaf for value in self.values.values() for leaf in value.leaves)
         if any(leaf.generator is None or leaf.generator.kind != "symbol" for leaf in self.depends):
             raise Unsupported("cannot put an arbitrary function into an integral with no closed form")
@@ -204,17 +128,17 @@ class _Moment(Opaque):
     def derivative(self, symbol: Scalar) -> Scalar:
         field = self.field
         return field.dot(
-            (field.substitute(self.marginal.derivative(self.h, parameter), self.changed, closed=True), speed)
+            (field.substitute(self.moments.derivative(self.h, parameter), self.changed, closed=True), speed)
             for parameter, value in self.values.items()
             if (speed := field.diff(value, symbol))
         )
 
     def substitute(self, values: Mapping[Scalar, Scalar]) -> Scalar:
         moved = {p: self.field.substitute(value, values, closed=True) for p, value in self.values.items()}
-        return self.marginal.generator(self.h, moved)
+        return self.moments.generator(self.h, moved)
 
     def ball(self, point: Mapping[Scalar, arb]) -> arb:
-        return self.marginal.ball(self.h, {p: self.field.enclose(v, point) for p, v in self.values.items()})
+        return self.moments.ball(self.h, {p: self.field.enclose(v, point) for p, v in self.values.items()})
 
     def expr(self) -> Expr:
         bindings = []
@@ -226,5 +150,5 @@ class _Moment(Opaque):
                     bindings.append(Binding(variable, block, self.field.to_expr(value)))
                 case _:
                     raise Unsupported("cannot write a mean at other values of an arbitrary function")
-        plain = self.marginal.expr(self.h)
+        plain = self.moments.expr(self.h)
         return Substitute(plain, tuple(bindings)) if bindings else plain

@@ -22,8 +22,7 @@ Function = Callable[[arb], arb]
 _LEVELS = 9
 _REACH = 16
 _TERMS = 50_000
-# The most extra bits with which a node is told from the finite end beside it.
-_NEAREST = 20_000
+_MOST_EXTRA_BITS = 20_000
 # Where peaks are looked for, and how far below both of two peaks a valley must be to part them.
 _GRID = [sinh((n + 0.3) / 6) for n in range(-27, 27)]
 _DEEP = 2**16
@@ -47,10 +46,14 @@ def integrate(function: Function, lower: arb | None, upper: arb | None, bits: in
     """
 
     def unbounded(s: arb) -> arb:
-        near = any(end is not None and not end.is_zero() for end in (lower, upper))
-        with ctx.workprec(ctx.prec + (int(min(1.5 * abs(float(s)), _NEAREST)) if near else 0)):
-            x, slope = _place(s, lower, upper)
-            return function(x) * slope
+        # Far out, x is told from a finite end, and has an exponential, only with more bits.
+        for extra in 0, int(min(1.5 * abs(float(s)), _MOST_EXTRA_BITS)):
+            with ctx.workprec(ctx.prec + extra):
+                x, slope = _place(s, lower, upper)
+                value = function(x) * slope
+            if value.is_finite() and (abs(s) < 4 or value.rel_accuracy_bits() >= bits):
+                break
+        return value
 
     @cache
     def height(s: float) -> arb:
@@ -142,6 +145,8 @@ def add_up(term: Function, lower: arb, length: int | None, bits: int) -> arb:
         if n == length:
             return total
         value = term(lower + n)
+        if not value.is_finite():
+            return value
         total += value
         magnitude = abs(value).upper()
         size += magnitude

@@ -21,6 +21,15 @@ LONGEST = 200
 _NUDGE = Variable("ε", "observation")
 
 
+def _nudge(field: Scalars) -> Scalar:
+    """A symbol in [0, 1)."""
+    nudge = field.symbol(_NUDGE)
+    if not field.signs(nudge) <= NONNEGATIVE:
+        field.bound(nudge, field.zero, True, False)
+        field.bound(nudge, field.one, False, True)
+    return nudge
+
+
 def term_at(field: Scalars, term: Scalar, x: Scalar, point: Scalar) -> Scalar:
     """A term at one point.
 
@@ -28,10 +37,7 @@ def term_at(field: Scalars, term: Scalar, x: Scalar, point: Scalar) -> Scalar:
     """
     with suppress(Undefined, Unsupported):
         return field.substitute(term, {x: point}, closed=True)
-    nudge = field.symbol(_NUDGE)
-    if not field.signs(nudge) <= NONNEGATIVE:
-        field.bound(nudge, field.zero, True, False)
-        field.bound(nudge, field.one, False, True)
+    nudge = _nudge(field)
     beside = field.substitute(term, {x: point + nudge}, closed=True)
     return field.substitute(beside, {nudge: field.zero}, closed=True)
 
@@ -62,10 +68,37 @@ class Series(Segment):
         total = Partial(self.field.zero)
         for monomial, polynomial in self.groups(term).items():
             try:
-                total = total.plus(Partial(self._sum(monomial, polynomial)))
+                total = total.plus(self._group(monomial, polynomial, kernel))
             except (Stuck, Undefined, Unsupported):
                 total = total.plus(Partial(self.field.zero, ((self.field.one, monomial * polynomial),)))
         return total
+
+    def _group(self, monomial: Scalar, polynomial: Scalar, kernel: Scalar) -> Partial:
+        """digamma(a)^n is the n-th derivative of Γ(a + ε)/Γ(a), less terms with higher polygammas."""
+        field = self.field
+        found = [
+            (f.generator, n)
+            for f, n in self.factors(monomial)
+            if f.generator and f.generator.kind == "polygamma"
+        ]
+        if not found:
+            return Partial(self._sum(monomial, polynomial))
+        (digamma, n), *others = found
+        order, argument = digamma.arguments
+        if others or order or n < 0:
+            raise Stuck
+        nudge = _nudge(field)
+        shifted = (
+            monomial
+            / digamma.value**n
+            * field.call("Gamma", argument + nudge)
+            / field.call("Gamma", argument)
+        )
+        both = self._sum(shifted, polynomial), shifted * polynomial
+        for _ in range(n):
+            both = field.diff(both[0], nudge), field.diff(both[1], nudge)
+        total, summed = (field.substitute(value, {nudge: field.zero}, closed=True) for value in both)
+        return Partial(total).plus(self.integral(monomial * polynomial - summed, kernel))
 
     def _sum(self, monomial: Scalar, polynomial: Scalar) -> Scalar:
         field = self.field

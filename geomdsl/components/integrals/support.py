@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from geomdsl.components.integrals.convergence import Convergence, jointly, provided
+from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, jointly, provided
 from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of, whole
 from geomdsl.components.integrals.series import LONGEST, Series, term_at
@@ -20,7 +21,9 @@ Path = tuple[Scalar, ...]
 
 
 class Total(NamedTuple):
-    partial: Partial
+    """`partial` is None if the integral over an inner observation has no closed form."""
+
+    partial: Partial | None
     convergence: Convergence
 
 
@@ -53,6 +56,11 @@ class Region:
             upper = lower + length // 1
         return Series(self.field, lower, upper)
 
+    @remembered
+    def limits(self) -> list[Scalar]:
+        """The scalars that the supports are made of."""
+        return [self._evaluate(part) for part in self.density.parts[1:]]
+
     def at(self, value: Scalar, path: Path) -> Scalar:
         for observation, point in zip(self.observations, path, strict=False):
             value = term_at(self.field, value, observation, point)
@@ -82,9 +90,7 @@ class Region:
         """The total over the later observations, with the next one at `point`."""
         integrand = term_at(self.field, integrand, self.observations[len(path)], point)
         total = self.total(integrand, self.field.one, (*path, point))
-        if total.partial.rest and not total.convergence.never(self.field):
-            raise Unsupported("an integral over an inner observation has no closed form")
-        return total
+        return total._replace(partial=None) if total.partial and total.partial.rest else total
 
     @remembered
     def total(self, integrand: Scalar, kernel: Scalar, path: Path) -> Total:
@@ -95,11 +101,15 @@ class Region:
         axis = self.axis(path)
         if isinstance(axis, list):
             parts = [self.inner(integrand, path, point) for point in axis]
-            closed = field.sum(part.partial.closed for part in parts)
-            return Total(Partial(closed), jointly(part.convergence for part in parts))
-        (marginal, _), (necessary, sufficient) = self.inner(integrand, path, axis.x)
+            closed = [part.partial.closed for part in parts if part.partial]
+            partial = Partial(field.sum(closed)) if len(closed) == len(parts) else None
+            return Total(partial, jointly(part.convergence for part in parts))
+        partial, (necessary, sufficient) = self.inner(integrand, path, axis.x)
         if Convergence(necessary).never(field):
             return Total(Partial(field.zero), Convergence((field.zero,), None))
+        if partial is None:
+            return Total(None, UNKNOWN)
+        marginal = partial.closed
         if sufficient is not None and any(map(axis.varies, sufficient)):
             sufficient = None
         outer = axis.convergence(marginal)
@@ -114,26 +124,26 @@ class Region:
         except Stuck:
             return Total(Partial(field.zero, ((field.one, marginal),)), convergence)
 
-    def in_one_orthant(self, integrand: Scalar) -> tuple[Scalar, ...] | None:
-        """Sufficient conditions of convergence, with each parameter of unknown sign taken to be positive.
+    def converges_by_cases(self, integrand: Scalar) -> bool:
+        """Whether an integral over one observation converges for each sign of some parameter.
 
         The tails of exp(−x²)/Φ(a x) can be told only when the sign of a is known.
         """
         field, axis = self.field, self.axis(())
         if isinstance(axis, list):
-            return None
-        integrand = self.at(integrand, (axis.x,))
-        fixed = {axis.x}.union(*(end.leaves for end in (axis.lower, axis.upper) if end is not None))
-        unknown = [leaf for leaf in integrand.leaves - fixed if sign_of(field, leaf) is None]
-        positive = {leaf: self._stand_in(leaf) for leaf in sorted(unknown, key=lambda leaf: leaf.support)}
-        sufficient = axis.convergence(field.substitute(integrand, positive, closed=True)).sufficient
-        if sufficient is None:
-            return None
-        back = {symbol: leaf for leaf, symbol in positive.items()}
-        return (*positive, *(field.substitute(c, back, closed=True) for c in sufficient))
+            return False
+        integrand, size = self.at(integrand, (axis.x,)), self._positive()
+        fixed = {axis.x}.union(*(limit.leaves for limit in self.limits()))
+        for leaf in sorted(integrand.leaves - fixed, key=lambda leaf: leaf.support):
+            signs = field.signs(leaf)
+            with suppress(Undefined, Unsupported):
+                cases = (field.substitute(integrand, {leaf: size * sign}, closed=True) for sign in signs)
+                if len(signs) > 1 and all(axis.convergence(case) == Convergence() for case in cases):
+                    return True
+        return False
 
     @remembered
-    def _stand_in(self, leaf: Scalar) -> Scalar:
+    def _positive(self) -> Scalar:
         return Line(self.field, self.field.zero, None).x
 
     def _ordered(self, axis: Line | Series, path: Path) -> Convergence:
