@@ -13,6 +13,7 @@ from geomdsl.core.algebra import Algebra, Context, Relation, Trial, Unsupported,
 from geomdsl.elaborate.density import open_fields
 
 if TYPE_CHECKING:
+    from geomdsl.abstract.algebra import AbstractAlgebra
     from geomdsl.components.algebra import ComponentAlgebra
 
 T = TypeVar("T")
@@ -76,6 +77,10 @@ class Engines:
             raise Unsupported(
                 "this needs a model, in which every coordinate is named and the density is given"
             )
+        return self.exactly(context, step)  # type: ignore[arg-type]
+
+    def abstractly(self, context: Context, step: Callable[[AbstractAlgebra], T]) -> T:
+        assert not is_concrete(context)
         return self.exactly(context, step)  # type: ignore[arg-type]
 
     def evidence(self, context: Context) -> Evidence:

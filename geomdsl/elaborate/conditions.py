@@ -205,9 +205,7 @@ def _of_parents(claims: Claims) -> Iterator[Condition]:
         and not inherited.arbitrary
         and inherited not in scope.level.metrics
     ):
-        hints = [
-            "each regular parameter must change the law in its own way, and each other one must move the support"
-        ]
+        hints = ["each regular parameter must change the law in its own way, and the others move the support"]
         error = ScriptError(
             f"the metric {inherited.name} of this density is singular everywhere", span, hints
         )

@@ -125,7 +125,7 @@ def implied_entries(density: Callable[[], Density]) -> dict[str, Entry]:
 
     return {
         "ℓ": entry("ℓ", "scalar", build.log_density),
-        "ψ": entry("ψ", "scalar", potential),
         "log_mass": entry("log_mass", "scalar", LogMass),
+        "ψ": entry("ψ", "scalar", potential),  # where the two are one, the later name is printed
         "E": entry("E", "builtin", LogMass),
     }

@@ -6,7 +6,7 @@ from geomdsl.core import build
 from geomdsl.core.algebra import Notation, Unsupported
 from geomdsl.core.expr import Block, Expectation, Expr, Range
 from geomdsl.elaborate.geometry import Chart
-from geomdsl.elaborate.names import Entry, Place
+from geomdsl.elaborate.names import Entry, Level, Place
 from geomdsl.errors import ScriptError
 
 _NAMED = ("coordinate", "observation", "point", "random", "metric")
@@ -18,22 +18,18 @@ def notation(place: Place) -> Notation:
     positions: dict[Expr, tuple[bool, ...]] = {}
     definitions: dict[Expr, str] = {}
     charts: dict[Expr, str] = {}
-    abstract = level.space.kind == "manifold"
     own = set(level.own.values())
     for entry in place.visible():
         if entry.parameters or entry.kind in ("builtin", "solution"):
             continue
         try:
-            if entry.kind == "chart" and entry.chart:
-                charts[entry.chart().functions] = entry.name
-            elif entry.kind == "chart coordinate" and entry.chart:
-                names |= _chart_coordinates(entry, entry.chart())
-            if entry.kind == "chart":
-                continue
-            if entry.arbitrary or entry.kind in _NAMED or entry.span is None:
-                value = entry.value()
-                names[value.expr], positions[value.expr] = entry.name, value.upper
-            elif abstract and entry.kind in ("let", "tensor") and isinstance(entry.value().expr, Expectation):
+            if entry.chart:
+                chart = entry.chart()
+                charts[chart.functions] = chart.name
+                if entry.kind == "chart":
+                    continue
+                names |= _chart_coordinates(entry, chart)
+            if _is_primitive(entry, level):
                 value = entry.value()
                 names[value.expr], positions[value.expr] = entry.name, value.upper
             elif entry in own and not entry.value().upper:
@@ -46,6 +42,14 @@ def notation(place: Place) -> Notation:
         if entry_ is None or entry_.pick is None:
             letters[range_] = (*letters.get(range_, ()), letter)
     return Notation(names, positions, definitions, letters, charts)
+
+
+def _is_primitive(entry: Entry, level: Level) -> bool:
+    """Whether a normal form may be made of it. In a manifold that includes a named expectation."""
+    if entry.arbitrary or entry.kind in _NAMED or entry.span is None:
+        return True
+    named = level.space.kind == "manifold" and entry.kind in ("let", "tensor")
+    return named and isinstance(entry.value().expr, Expectation)
 
 
 def _chart_coordinates(entry: Entry, chart: Chart) -> dict[Expr, str]:

@@ -154,8 +154,8 @@ def align(value: Value, like: Value, span: Span, against: str) -> Expr:
         return value.expr
     if set(value.indices) != set(like.indices):
         odd = ", ".join(sorted({index.letter for index in set(value.indices) ^ set(like.indices)}))
-        message = f"the free indices differ in {odd}: {spell(value.indices)} here, {spell(like.indices)} in {against}"
-        raise ScriptError(message, span)
+        both = f"{spell(value.indices)} here, {spell(like.indices)} in {against}"
+        raise ScriptError(f"the free indices differ in {odd}: {both}", span)
     return build.transpose(value.expr, [value.letters.index(letter) for letter in like.letters])
 
 

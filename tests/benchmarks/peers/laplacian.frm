@@ -5,7 +5,7 @@ Off statistics;
 Symbols n, t(:1);
 Dimension n;
 Indices p, q, w;
-CTensors node, edge(symmetric), fresh, first, second;
+CTensors edge(symmetric), node, fresh, first, second;
 
 * Leibniz's rule, as the term of first order in t: the new leg joins a node, or splits an edge.
 #procedure differentiate(leg)
