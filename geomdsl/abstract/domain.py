@@ -26,12 +26,10 @@ class Domain:
         self.context = context
         self._calculus = evaluator.calculus
         self._field = evaluator.field
-        observations = context.density.observations if context.density else ()
-        along = [
-            direction
-            for variable in (context.coordinates, *observations)
-            for direction in directions(variable)
-        ]
+        density = context.density
+        laws = zip(density.observations, density.supports, strict=True) if density else ()
+        continuous = [observation for observation, support in laws if isinstance(support, Interval)]
+        along = [along for variable in (context.coordinates, *continuous) for along in directions(variable)]
         self.equations = Equations(evaluator, along)
         # What holds at every point, by declaration or by assumption.
         self._granted: list[Condition] = []
@@ -113,6 +111,8 @@ class Domain:
     def _assume(self, assumption: Assumption) -> None:
         name, relation = assumption
         left, operator, right = relation
+        if any(variable.kind == "random" for variable in left.variables | right.variables):
+            raise Unsupported("an assumption cannot narrow the law of a random variable")
         for node in walk(left, right):
             bounds: list[Bound] = node.bounds if isinstance(node, Field) else []
             self._granted += map(

@@ -8,9 +8,10 @@ from itertools import product
 
 from geomdsl.abstract.calculus import Direction, Transform
 from geomdsl.abstract.coefficients import Memo, rational
+from geomdsl.abstract.factoring import Entries
 from geomdsl.abstract.law import Law
 from geomdsl.abstract.leaves import Leaves, bounds_of
-from geomdsl.abstract.matrices import Entries, Matrices, only_atom
+from geomdsl.abstract.matrices import Matrices, only_atom
 from geomdsl.abstract.rebasing import Rebasing
 from geomdsl.abstract.relations import Inverses
 from geomdsl.abstract.tensors import Tensor, constant, difference, legs, outer, scale, total, variables_of

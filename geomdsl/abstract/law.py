@@ -112,12 +112,22 @@ class Law:
             [factor for factor in monomial if not self._observations.isdisjoint(factor[0].variables)]
         )
 
-    def _unbounded_field(self, term: Tensor) -> Function | None:
-        atom = only_atom(term)
+    def _free_field(self, term: Tensor) -> Function | None:
+        """The field, if the term is a multiple of an unbounded one, or of the logarithm of a positive one."""
+        atom, ranges = only_atom(term), []
+        if isinstance(atom, Value) and (generator := atom.scalar.generator) and generator.kind == "log":
+            atom, ranges = (
+                only_atom(self._calculus.coefficients.lift(generator.arguments[0])),
+                [(build.ZERO, True)],
+            )
         if isinstance(atom, Jet) and atom.arbitrary and not any(atom.orders):
             origin = atom.function.origin
-            if isinstance(origin, Field) and origin.observations and not origin.bounds:
-                return atom.function
+            if isinstance(origin, Field) and origin.observations:
+                return (
+                    atom.function
+                    if [(bound.limit, bound.lower) for bound in origin.bounds] == ranges
+                    else None
+                )
         return None
 
     def _trade(self, origin: Expr, field: Function, term: Tensor, rest: Tensor, mass: Tensor) -> Function:
@@ -135,8 +145,13 @@ class Law:
                 new.known[index] = partial(rate, direction)
         self.offsets[new] = difference(Renaming(self._calculus, self._traded)(rest), mass)
         value = difference(self._tensors.of(new.jet()), self.offsets[new])
-        self._traded[field] = scale(value, 1 / fmpq(next(iter(term.values()))))
+        value = scale(value, 1 / fmpq(next(iter(term.values()))))
+        self._traded[field] = self._exp(value) if isinstance(only_atom(term), Value) else value
         return new
+
+    def _exp(self, tensor: Tensor) -> Tensor:
+        coefficients = self._calculus.coefficients
+        return coefficients.lift(coefficients.field.exp(coefficients.promote(tensor)))
 
     def _trade_scores(self) -> None:
         """Along each direction in which ∂K is a field of the observations alone, plus what is not random."""
@@ -145,7 +160,7 @@ class Law:
                 continue
             rate = self._calculus.derivative(self._kernel, direction, 0)
             term = {monomial: number for monomial, number in rate.items() if self._random(monomial)}
-            field = self._unbounded_field(term)
+            field = self._free_field(term)
             rest = difference(rate, term)
             if field is None or field in self._traded or not self._is_absent(rest, field):
                 continue
@@ -162,7 +177,7 @@ class Law:
         for monomial, number in self._kernel.items():
             term = {monomial: number}
             rest = difference(self._kernel, term)
-            field = self._unbounded_field(term)
+            field = self._free_field(term)
             if field is not None and field not in self._traded and self._is_absent(rest, field):
                 candidates.append((field, term, rest))
         if not candidates:
@@ -192,7 +207,9 @@ class Law:
 
     def check_smooth(self, integrand: Tensor, direction: Direction) -> None:
         if self._has_kink(integrand, direction):
-            raise Unsupported("an expectation is differentiated across a kink or a pole that may move")
+            raise Unsupported(
+                "an expectation is differentiated across a kink, a pole or a zero that may move"
+            )
 
     def at(self, place: Place) -> Transform:
         return self._calculus.substitution(dict(zip(self.parameters, place.values, strict=True)))
@@ -221,12 +238,11 @@ class Law:
 
     def boundary(self, integrand: Tensor, direction: Direction, label: int, place: Place) -> Tensor:
         """Σ ± p(end) f(end) ∂end"""
-        calculus, coefficients = self._calculus, self._calculus.coefficients
+        calculus = self._calculus
         result: Tensor = {}
         observation = Direction(self.density.observations[0], None)
         for end, speed in self._moving_ends(direction, label):
-            log_density = difference(self.renaming(self._kernel), self.log_mass)
-            density = coefficients.lift(calculus.field.exp(coefficients.promote(log_density)))
+            density = self._exp(difference(self.renaming(self._kernel), self.log_mass))
             flux = self.at(place)(outer(calculus.substitution({observation: end})(density), speed))
             there = calculus.substitution({observation: self.at(place)(end)})
             accumulate(result, outer(flux, there(integrand)))

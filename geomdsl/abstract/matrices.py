@@ -15,19 +15,19 @@ from flint import fmpq
 
 from geomdsl.abstract.calculus import Calculus, Direction, Transform
 from geomdsl.abstract.coefficients import Memo
+from geomdsl.abstract.factoring import Entries, common_factor, common_sum, left_factor
 from geomdsl.abstract.labelling import Port
 from geomdsl.abstract.tensors import (
     Factor,
     Frozen,
     Identity,
-    Monomial,
+    Rational,
     Tensor,
     accumulate,
     constant,
     difference,
     freeze,
     legs,
-    merge,
     outer,
     raised,
     scale,
@@ -38,9 +38,6 @@ from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Block, Range
 
 _LARGEST_EXPLICIT = 10
-
-# The entries that are not zero, by row and column.
-Entries = dict[tuple[Block, Block], Tensor]
 
 
 class Matrix:
@@ -279,20 +276,27 @@ class Matrices:
 
     def _factorise(self, blocks: Range, entries: Entries) -> tuple[Tensor, list[_Part]]:
         """A scalar and matrices, from left to right, whose product is the given matrix."""
-        common = _common_factor([monomial for entry in entries.values() for monomial in entry])
-        entries = {cell: scale(entry, 1, raised(common, -1)) for cell, entry in entries.items()}
-        content, entries = _content(entries)
+        common = common_factor([monomial for entry in entries.values() for monomial in entry])
+        content, entries = common_sum(
+            {cell: scale(entry, 1, raised(common, -1)) for cell, entry in entries.items()}
+        )
+        left: list[_Part] = []
+        right: list[_Part] = []
         cell = (blocks[0], blocks[0])
-        if len(blocks) == 1 and len(entries[cell]) == 1:
-            [(monomial, number)] = entries[cell].items()
-            if (path := _path(monomial, blocks[0])) is not None:
-                parts = []
-                whole = {cell: self._tensors.delta(blocks[0])}
-                for atom, transposed in path:
-                    own = {cell: self._tensors.of(atom)}
-                    parts.append(_Part(self._intern(blocks, own, -1 if number < 0 else 1), transposed))
-                    whole = self.multiply(whole, self.transpose(own) if transposed else own)
-                return scale(content, number * whole[cell][monomial], common), parts
+        for side in (left, right) if len(blocks) == 1 else ():
+            sign = -1 if all(number < 0 for number in entries[cell].values()) else 1
+            while step := left_factor(self._tensors, entries[cell]):
+                matrix = self._intern(blocks, {cell: self._tensors.of(step[0])}, sign)
+                side.append(_Part(matrix, step[1] != (side is right)))
+                entries = {cell: step[2]}
+            entries = self.transpose(entries)
+        if len(blocks) == 1 and isinstance(only_atom(entries[cell]), Identity):
+            return scale(content, next(iter(entries[cell].values())), common), left + right[::-1]
+        lead, part = self._normalised(blocks, entries)
+        return scale(content, lead, common), [*left, part, *right[::-1]]
+
+    def _normalised(self, blocks: Range, entries: Entries) -> tuple[Rational, _Part]:
+        """A number and a matrix whose product is the given one."""
         # Of the matrix and its transpose, each scaled to begin with 1, take the earlier.
         choices = []
         for transposed, choice in [(False, entries), (True, self.transpose(entries))]:
@@ -305,9 +309,7 @@ class Matrices:
             choices.append(([(*term[:3], term[3] / lead) for term in terms], transposed, lead, choice))
         _, transposed, lead, choice = min(choices, key=lambda choice: choice[:2])
         scaled = {cell: scale(entry, 1 / lead) for cell, entry in choice.items()}
-        return scale(content, lead, common), [
-            _Part(self._intern(blocks, scaled, -1 if lead < 0 else 1), transposed)
-        ]
+        return lead, _Part(self._intern(blocks, scaled, -1 if lead < 0 else 1), transposed)
 
     def _intern(self, blocks: Range, entries: Entries, sign: int) -> Matrix:
         key = _key(entries)
@@ -353,41 +355,3 @@ def _expand(rows: Range, columns: Range, entries: Entries, memo: dict[Range, Ten
             if (rows[0], column) in entries and (sign := (-1) ** at)
         )
     return memo[columns] if rows else constant(1)
-
-
-def _common_factor(monomials: list[Monomial]) -> Monomial:
-    """Each closed graph to the lowest power at which it occurs."""
-    powers = [dict(monomial) for monomial in monomials]
-    closed = sorted({graph for monomial in monomials for graph, _ in monomial if not graph.legs})
-    return tuple((graph, low) for graph in closed if (low := min(own.get(graph, 0) for own in powers)))
-
-
-def _content(entries: Entries) -> tuple[Tensor, Entries]:
-    """A sum of scalars that is a factor of every term, as in f g + h g, or else 1, and the quotient."""
-    sums: dict[tuple[tuple[Block, Block], Monomial], Tensor] = {}
-    for cell, entry in entries.items():
-        for monomial, number in entry.items():
-            opened = tuple(power for power in monomial if power[0].legs)
-            sums.setdefault((cell, opened), {})[merge(monomial, raised(opened, -1))] = number
-    content = next(iter(sums.values()))
-    first = next(iter(content))
-    quotient: Entries = {cell: {} for cell in entries}
-    for (cell, opened), own in sums.items():
-        ratio = quotient[cell][opened] = fmpq(own.get(first, 0)) / content[first]
-        if len(content) == 1 or own != scale(content, ratio):
-            return constant(1), entries
-    return content, quotient
-
-
-def _path(monomial: Monomial, block: Block) -> list[tuple[Factor, bool]] | None:
-    """The factors, each with whether it is transposed, if the monomial is a product of square matrices."""
-    if len(monomial) != 1 or any(atom.slots != (block, block) for atom, _ in monomial[0][0].vertices):
-        return None
-    vertices = list(monomial[0][0].vertices)
-    path, label = [], 1
-    while vertices:
-        atom, own = vertices.pop(next(at for at, (_, own) in enumerate(vertices) if label in own))
-        if not isinstance(atom, Identity):
-            path.append((atom, own[0] == label))
-        label = own[1] if own[0] == label else own[0]
-    return path

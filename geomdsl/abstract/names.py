@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, filterfalse
 from typing import NamedTuple
 
 from geomdsl.abstract.abbreviation import Abbreviation
@@ -39,15 +39,21 @@ class Letters:
     def __init__(self, notation: Notation, taken: Iterable[str]) -> None:
         self._notation = notation
         self._taken = set(taken)
+        self._unused: dict[tuple[Block, ...], Iterator[str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._taken)
 
     def copy(self) -> Letters:
         return Letters(self._notation, self._taken)
 
     def fresh(self, *blocks: Block) -> str:
-        letters = self._notation.letters.get(blocks)
-        if not letters:
-            raise Unsupported(f"no index letter is declared over {', '.join(block.name for block in blocks)}")
-        letter = next(letter for letter in _spellings(sorted(letters)) if letter not in self._taken)
+        if blocks not in self._unused:
+            letters = self._notation.letters.get(blocks)
+            if not letters:
+                raise Unsupported(f"no index letter is declared over {', '.join(b.name for b in blocks)}")
+            self._unused[blocks] = filterfalse(self._taken.__contains__, _spellings(sorted(letters)))
+        letter = next(self._unused[blocks])
         self._taken.add(letter)
         return letter
 

@@ -12,6 +12,7 @@ from geomdsl.abstract.calculus import Coordinate, Direction, Place, directions
 from geomdsl.abstract.coefficients import Value, fraction
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.jets import Jet
+from geomdsl.abstract.labelling import Port
 from geomdsl.abstract.law import Moment
 from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume
 from geomdsl.abstract.names import Letters, Names
@@ -83,6 +84,7 @@ class _Writer:
         self._notation = names.notation
         self._conditions = conditions
         self._ambient = ambient
+        self._terms: dict[tuple[object, ...], _Term] = {}
 
     def array(
         self,
@@ -113,7 +115,9 @@ class _Writer:
         return text.total(terms)
 
     def _is_constant(self, atom: Factor) -> bool:
-        return isinstance(atom, Dimension) or (isinstance(atom, Coordinate) and atom.direction.block is None)
+        return isinstance(atom, Dimension) or (
+            isinstance(atom, Coordinate) and atom.direction.variable.kind == "constant"
+        )
 
     def _block(self, block: Block) -> str:
         return self._names.of(build.take(self._coordinates, [build.block_pick(block)]))
@@ -167,7 +171,7 @@ class _Writer:
             if not moved:
                 labels = _in_order(atom, labels, spelt)
             own = [spelt[label] for label in labels]
-            term = self._moved_field(atom, own, moved) if moved else self._atom(atom, own, letters)
+            term = self._moved_field(atom, own, moved) if moved else self._spelt_atom(atom, own, letters)
             for label, upper in zip(labels, term.upper, strict=True):
                 if wanted.get(label, upper) != upper:
                     raise _unwritable()
@@ -175,6 +179,17 @@ class _Writer:
             pieces += term.pieces
             factor *= term.factor
         return _Term(pieces, [], factor)
+
+    def _spelt_atom(self, atom: Factor, spelt: list[str], letters: Letters) -> _Term:
+        """As `_atom`, remembered where the atom has no summed letters of its own."""
+        key = (atom, *spelt)
+        if key in self._terms:
+            return self._terms[key]
+        before = len(letters)
+        term = self._atom(atom, spelt, letters)
+        if len(letters) == before and (atom in self._names.aliases or not isinstance(atom, Reciprocal)):
+            self._terms[key] = term
+        return term
 
     def _moved_field(self, jet: Factor, spelt: list[str], moved: set[int]) -> _Term:
         assert isinstance(jet, Jet) and isinstance(field := jet.function.origin, Field)
@@ -403,13 +418,11 @@ def _unwritable() -> _Unwritable:
 
 def _in_order(atom: Factor, labels: list[int], spelt: Mapping[int, str]) -> list[int]:
     """The labels with those of each symmetric group in the order of their letters."""
-    result = list(labels)
-    for port in set(atom.ports):
-        slots = [slot for slot, own in enumerate(atom.ports) if own == port and port.sign > 0]
-        ordered = sorted((labels[slot] for slot in slots), key=lambda k: (len(spelt[k]), spelt[k]))
-        for slot, label in zip(slots, ordered, strict=True):
-            result[slot] = label
-    return result
+    order = sorted(range(len(labels)), key=lambda slot: (len(spelt[labels[slot]]), spelt[labels[slot]]))
+    queues: dict[Port, list[int]] = {}
+    for slot in reversed(order):
+        queues.setdefault(atom.ports[slot], []).append(labels[slot])
+    return [queues[port].pop() if port.sign > 0 else k for port, k in zip(atom.ports, labels, strict=True)]
 
 
 def _indexed(name: str, letters: Sequence[str], upper: Sequence[bool]) -> Piece:

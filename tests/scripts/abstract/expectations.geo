@@ -60,3 +60,13 @@ manifold Random {
   refute tilt_only_scales: mean(exp(z) z) = 0
   theorem tilted_exponential: mean(s exp(-v s)) = 1/(4 v)
 }
+
+manifold AnyParameters extends Regular {
+  scalar h(x) > 0
+  tensor t_i(x)
+  vector y^i
+  density ∝ h exp(y^i t_i) for x in [0, 1]
+
+  theorem e_flat: curvature(alpha_connection(1))_{ijk}^l = 0
+  refute e_connection_vanishes: alpha_connection(1)_{ij,k} = 0
+}

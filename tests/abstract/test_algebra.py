@@ -1,0 +1,115 @@
+"""What the algebra reports beside a verdict: assumptions, domains, contradictions and numbers of terms."""
+
+import pytest
+from support import errors, report, scope
+
+from geomdsl.core.algebra import Relation, Unsupported
+
+HEAD = """
+manifold M {
+  coordinates x^i, t
+  indices i j k l over x
+  constant α, β
+  scalar f, h
+  scalar p > 0
+  vector X^i
+  tensor w_i, B_{ij}
+"""
+
+
+def decide(session, left, right):
+    return session.algebra.decide(
+        Relation(session.expression(left).expr, "=", session.expression(right).expr)
+    )
+
+
+def test_only_the_assumptions_that_were_used_are_listed():
+    session = scope(HEAD + "  assume first: f = h\n  assume second: α > 1\n  assume third: w_i = ∂_i h\n}")
+    assert decide(session, "∂_i f", "w_i").assumptions == ("first", "third")
+    assert decide(session, "abs(α) f", "α f").assumptions == ("second",)
+    assert decide(session, "f + w_i X^i", "X^j w_j + f").assumptions == ()
+    assert decide(session, "∂_i f", "w_i").assumptions == ("first", "third")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("f = h", "f = h + 1"),
+        ("f = 0", "p = f"),
+        ("f > 0", "f = -p"),
+        ("f = -1", "f > 0"),
+        ("f = t", "∂_t f = 2"),
+        ("f = h", "t = 0"),
+        ("w_i = 0", "X^i w_i = 1"),
+        ("X^i = 0", "∂_j X^i = δ^i_j"),
+    ],
+)
+def test_a_contradiction_is_an_error_at_the_later_assumption(earlier, later):
+    [error] = errors(HEAD + f"  assume earlier: {earlier}\n  assume later: {later}\n  theorem t: 0 = 1\n}}")
+    assert "later" in error.message
+
+
+@pytest.mark.parametrize(
+    ("side", "inhabited"),
+    [
+        ("log(p)", True),
+        ("sqrt(X^i w_i) / f", True),
+        ("log(det(B))", True),
+        ("sqrt(-f^2)", False),
+        ("1/det(X^i w_j)", False),
+        ("sqrt(1 - dim(x)) / (X^i w_i)", False),
+    ],
+)
+def test_a_domain_is_vouched_for_only_if_it_certainly_has_a_point(side, inhabited):
+    reduction = decide(scope(HEAD + "}"), side, side)
+    assert reduction.holds
+    assert reduction.inhabited is inhabited
+
+
+def test_a_condition_at_another_point_says_nothing_here():
+    session = scope(HEAD + "}")
+    assert decide(session, "sqrt(f) abs(f)", "sqrt(f) f").holds
+    assert not decide(session, "(sqrt(f) at t = 0) abs(f)", "(sqrt(f) at t = 0) f").holds
+
+
+def test_an_inverse_from_jacobi_s_formula_implies_nothing():
+    session = scope(HEAD + "}")
+    assert not decide(session, "(dim(x) - 1) ∂_t det(X^i w_j + B_{jk} X^k X^i) + dim(x)", "1").holds
+
+
+def test_no_bartlett_identity_is_used_across_a_kink():
+    session = scope(
+        "manifold M {\n coordinates θ\n scalar m(x)\n density ∝ exp(m - abs(x - θ)) for x in [0, 1]\n}"
+    )
+    with pytest.raises(Unsupported, match="kink"):
+        decide(session, "E[(∂_θ ℓ)^2]", "-E[∂_θ ∂_θ ℓ]")
+
+
+def test_coefficients_split_over_graphs_and_the_dimension():
+    session = scope(HEAD + "}")
+    expr = session.expression("(α - 1) X^i w_i / (1 + p) + (α + β) dim(x) f / (1 + p)").expr
+    found = session.algebra.coefficients(expr)
+    wanted = [session.expression(text).expr for text in ("α - 1", "α + β")]
+    same = [[session.algebra.decide(Relation(a, "=", b)).holds for a in found] for b in wanted]
+    assert sorted(same) == [[False, True], [True, False]]
+
+
+def test_the_numbers_of_terms_of_laplacians_and_wick_powers():
+    shown = report(
+        """
+        manifold Hessian {
+          coordinates x^i
+          indices i j k over x
+          scalar ψ
+          metric g_{ij} := ∂_i ∂_j ψ
+          tensor T_{ijk} symmetric
+          random u^i ~ normal(g^{ij})
+          let Δ(f) := g^{ij} ∂_i ∂_j f
+          show Δ(Δ(log(det(g))))
+          show Δ(Δ(Δ(log(det(g)))))
+          show mean((T_{ijk} u^i u^j u^k)^4)
+          show mean((T_{ijk} u^i u^j u^k)^6)
+        }
+        """
+    )
+    assert [result.terms for result in shown.results] == [8, 43, 8, 31]
