@@ -54,16 +54,14 @@ class ComponentAlgebra:
             yield ledger
 
     def _require_support(self, exprs: Sequence[Expr]) -> None:
-        density, scalar = self._context.density, self._evaluator.scalar
+        density, averages = self._context.density, self._evaluator.averages
         if density is None or not any(expr.variables.intersection(density.observations) for expr in exprs):
             return
+        for value, signs in averages.support(density):
+            self._field.require(value, signs)
         for observation, support in zip(density.observations, density.supports, strict=True):
-            if not isinstance(support, Finite):
-                for sign, end in zip((1, -1), support, strict=True):
-                    if end is not None:
-                        self._field.require(sign * (scalar(observation) - scalar(end)), NONNEGATIVE)
             if isinstance(support, Finite) or not (isinstance(support, Interval) or observation.integer):
-                self._evaluator.averages.provided(None)
+                averages.provided(None)
 
     def decide(self, relation: Relation) -> Reduction:
         with self._claim(relation.left, relation.right) as ledger:
@@ -181,6 +179,14 @@ class ComponentAlgebra:
             entries, moves = self._evaluator.relocate(
                 expr if isinstance(expr, Substitute) else Substitute(expr, ())
             )
+            density = self._context.density
+            if density and any(self._evaluator.scalar(x) in moves for x in density.observations):
+                for value, signs in self._evaluator.averages.support(density):
+                    self._field.require(
+                        self._evaluator.move(value, moves),
+                        signs,
+                        "an observation's distance inside its support",
+                    )
             texts = {
                 entry: value_at(self._evaluator, entry, moves) for entry in dict.fromkeys(entries.values())
             }

@@ -9,7 +9,17 @@ from flint import arb
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Block, Density, Expectation, Interval, Mean, Normal, Variable
+from geomdsl.core.expr import (
+    Block,
+    Density,
+    Determinant,
+    Expectation,
+    Finite,
+    Interval,
+    Mean,
+    Normal,
+    Variable,
+)
 from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger, Opaque, Scalar, Signs
 
 if TYPE_CHECKING:
@@ -53,6 +63,16 @@ class Averages:
 
             self._laws[density] = Law(self._field, density, self._evaluator.scalar)
         return self._laws[density]
+
+    def support(self, density: Density) -> list[Condition]:
+        """That each observation lies between the ends of its support."""
+        return [
+            Condition(sign * self._evaluator.scalar(build.subtract(observation, end)), NONNEGATIVE)
+            for observation, support in zip(density.observations, density.supports, strict=True)
+            if not isinstance(support, Finite)
+            for sign, end in zip((1, -1), support, strict=True)
+            if end is not None
+        ]
 
     def expectation(self, node: Expectation) -> Entries:
         with self._field.record(propagate=False) as ledger:
@@ -151,13 +171,16 @@ class Averages:
         return entries
 
     def _spread(self, random: Variable) -> Entries:
-        """The covariance or the rate."""
+        """The covariance or the rate. A covariance is certainly one where its leading minors are positive."""
         assert random.law is not None
         spread = self._evaluator.entries(random.law[0])
         if not random.shape:
             self._field.require(
                 spread.get((), self._field.zero), NONNEGATIVE if isinstance(random.law, Normal) else POSITIVE
             )
+        for size in range(1, len(random.shape[0]) + 1) if random.shape else ():
+            corner = build.take(random.law[0], [random.shape[0][:size]] * 2)
+            self.provided(Condition(self._evaluator.scalar(Determinant(corner)), POSITIVE))
         return spread
 
     def _mean(self, entry: Scalar, random: Variable, spread: Entries) -> Scalar:

@@ -113,10 +113,8 @@ class Display:
 
     def _named(self, scalar: Scalar) -> Expr:
         for definition in self._definitions if scalar.size <= _MOST_TERMS else ():
-            scalar = min(
-                [(scalar, 1.0), *self._rewritings(scalar, definition)],
-                key=lambda pair: self._length(pair[0]) / pair[1],
-            )[0]
+            if options := list(self._rewritings(scalar, definition)):
+                scalar = min([(scalar, 1.0), *options], key=lambda pair: self._length(pair[0]) / pair[1])[0]
         return self._field.to_expr(scalar, self._conditions)
 
     def _length(self, scalar: Scalar) -> int:
@@ -131,7 +129,8 @@ class Display:
         """The scalar with one generator G replaced, where the definition is (a G + b) / (c G + d)."""
         field, value = self._field, definition.value
         for generator in value.generators:
-            if generator.order or not generator.leaves:
+            # A definition that is one generator is found in the written expression.
+            if generator.order or not generator.leaves or generator.value == value:
                 continue
             rewritten = None
             with suppress(Undefined, Unsupported), field.record(propagate=False):

@@ -26,8 +26,10 @@ class Jet(NamedTuple):
     orders: tuple[int, ...]
     arguments: tuple[Scalar, ...]
 
-    def raised(self, position: int) -> Jet:
-        return self._replace(orders=tuple(order + (k == position) for k, order in enumerate(self.orders)))
+    def raised(self, position: int, by: int = 1) -> Jet:
+        return self._replace(
+            orders=tuple(order + by * (k == position) for k, order in enumerate(self.orders))
+        )
 
 
 def jet_of(scalar: Scalar) -> Jet | None:

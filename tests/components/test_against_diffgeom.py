@@ -39,7 +39,9 @@ def test_curvature_and_lie_derivative(seed, size):
     def ours(text):
         return sympy.Array(session.algebra.value(session.expression(f"({text} at {place})").expr))
 
-    chart = diffgeom.CoordSystem("chart", diffgeom.Patch("patch", diffgeom.Manifold("M", size)), symbols)
+    chart = diffgeom.CoordSystem(
+        "chart", diffgeom.Patch("patch", diffgeom.Manifold("M", size)), sympy.symbols(f"x:{size}", real=True)
+    )
     lift = dict(zip(symbols, chart.base_scalars(), strict=True))
     point = {lift[symbol]: POINT[symbol.name] for symbol in symbols}
     forms, vectors = chart.base_oneforms(), chart.base_vectors()

@@ -7,6 +7,7 @@ from math import prod
 
 from flint import nmod_mat
 
+from geomdsl.components.jets import jet_of
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.residues import PRIME, samples, small_fraction
 from geomdsl.components.solving.rows import Echelon, Row
@@ -123,6 +124,9 @@ def likely_terms(domain: Domain, slopes: Iterable[tuple[Scalar, Scalar]]) -> lis
             found += [term * f for f in domain.factors(term.denominator) if field.depends(f, x)]
             found += [part for part, _ in field.collect(field.diff(term, x), domain.coordinates)]
             for generator in term.generators:
+                jet = jet_of(generator.value)
+                for k in range(len(jet.orders)) if jet else ():
+                    found += [domain.jets.leaf(jet.raised(k, -1))] if jet and jet.orders[k] else []
                 if generator.kind == "polygamma":
                     order, argument = generator.arguments
                     found.append(

@@ -22,7 +22,7 @@ class Domain:
     def __init__(self, evaluator: Evaluator, conditions: Sequence[Condition]) -> None:
         self._evaluator, self.field = evaluator, evaluator.field
         self.conditions = list(conditions)
-        self.coordinates = evaluator.coordinates
+        self.coordinates, self.jets = evaluator.coordinates, evaluator.jets
         self._non_zero = {f for value, signs in conditions if signs <= NONZERO for f in self.bases(value)}
         facts = [
             Condition(evaluator.scalar(build.subtract(a, b)), NONNEGATIVE)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 from math import lcm
 from typing import NamedTuple
 
@@ -116,7 +116,13 @@ class FirstOrder:
         slopes += [
             (row[-1] / a, x) for row in self.rows for a, x in zip(row, domain.coordinates, strict=False) if a
         ]
-        if found := self._ansatz(factors, likely_terms(domain, slopes)):
+        terms = likely_terms(domain, slopes)
+        terms += [
+            self._field.call("atan", x / y)
+            for x, y in combinations(domain.coordinates, 2)
+            if domain.never_zero(y)
+        ]
+        if found := self._ansatz(factors, terms):
             return found
         for invariants in (self.invariants(system, ()), []):
             with suppress(Undefined, Unsupported):

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from geomdsl.components.display import Display
 from geomdsl.components.evaluator import Evaluator
 from geomdsl.components.jets import Jet, jet_of
+from geomdsl.components.solving.direct import isolate, jets_in, superpositions
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.first_order import FirstOrder, Primitive
 from geomdsl.components.solving.rows import Echelon, Row, involution
 from geomdsl.core import build
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Density, Derivative, Determinant, Expectation, Expr, Field, Inverse
+from geomdsl.core.expr import Derivative, Determinant, Expectation, Expr, Field, Inverse
 from geomdsl.core.solution import Solution
-from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, Condition, Scalar
+from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Condition, Scalar
 
 _MOST_TERMS_SHOWN = 40
 
@@ -46,7 +48,7 @@ class FunctionSearch:
         self._signed = self._field.signs(self._value) <= NONZERO
 
     def _jets_in(self, value: Scalar) -> dict[Scalar, Jet]:
-        return {leaf: jet for leaf in value.leaves if (jet := jet_of(leaf)) and jet.field is self._unknown}
+        return jets_in(value, self._unknown)
 
     def solve(self, equations: Sequence[Scalar]) -> Solution:
         field = self._field
@@ -57,7 +59,7 @@ class FunctionSearch:
             rows = [self._remembered_row(equation, logarithmic) for equation in equations]
             if None not in rows:
                 return self._linear([*filter(None, rows), *self._dependence()], logarithmic)
-        return self._algebraic(equations)
+        return self._direct(equations)
 
     def _frame(self) -> list[list[Scalar]]:
         """The derivative by each coordinate of the unknown's chart, as a combination of the first chart's."""
@@ -90,7 +92,11 @@ class FunctionSearch:
             return None
         # In a homogeneous linear equation the factor is p itself, and the solution p = 0 is treated apart.
         degrees = (0, 1, -1, 2, -2) if self._signed else (0, 1) if logarithmic else (0,)
-        scaled = ([entry * p.raised(-degree) for entry in entries] for degree in degrees)
+        scaled: Iterator[list[Scalar]] = (
+            [entry * p.raised(-degree) for entry in entries] for degree in degrees
+        )
+        if field.signs(p) == POSITIVE:
+            scaled = chain(scaled, ([entry * field.sqrt(p).raised(k) for entry in entries] for k in (-1, 1)))
         plain = next((row for row in scaled if not any(map(self._jets_in, row))), None)
         if plain is None:
             return None
@@ -191,7 +197,7 @@ class FunctionSearch:
         if logarithmic and not self._signed:
             if self._escapes or not self._domain.meets(self._field.zero, self._unknown.bounds):
                 return Solution("unknown")
-            return Solution("solved", {self._unknown: build.ZERO}, "one solution")
+            return self._solved(self._field.zero, "one solution")
         if self._escapes:
             return Solution("unknown")
         domain, display = self._domain, self._display
@@ -248,14 +254,8 @@ class FunctionSearch:
         for term in dict.fromkeys(term for score in scores for term, _ in field.collect(score, observations)):
             if term.leaves and not self._domain.varies(term):
                 with suppress(Undefined, Unsupported):
-                    mean = Expectation(field.to_expr(term, self._support(density)), density)
+                    mean = Expectation(field.to_expr(term, evaluator.averages.support(density)), density)
                     yield evaluator.scalar(mean), self._display.written(mean)
-
-    def _support(self, density: Density) -> list[Condition]:
-        """Where the kernel has a logarithm, so that log(x) is not written as log(abs(x))."""
-        with self._field.record(propagate=False) as ledger:
-            self._evaluator.array(build.call("log", density.kernel))
-        return list(ledger.conditions)
 
     def _invariant(self, value: Scalar, name: str | None) -> str:
         if name is None or value in self._domain.coordinates:
@@ -267,16 +267,33 @@ class FunctionSearch:
             else name
         )
 
-    def _algebraic(self, equations: Sequence[Scalar]) -> Solution:
-        """An equation a p + b = 0 leaves one candidate, which the other equations must accept."""
-        field, p = self._field, self._value
-        for equation in equations:
-            parts = field.coefficients(equation.numerator, p) or {}
-            if max(parts, default=0) == 1 and min(parts) >= 0 and not any(map(self._jets_in, parts.values())):
-                value = -parts.get(0, field.zero) / parts[1]
-                local = self._unknown.depends == self._evaluator.context.blocks
-                if local and self._domain.smooth(value) and self._domain.meets(value, self._unknown.bounds):
-                    unique = self._domain.densely_non_zero([parts[1]]) and not self._escapes
-                    expr = field.to_expr(value, self._domain.conditions)
-                    return Solution("solved", {self._unknown: expr}, "unique" if unique else "one solution")
+    def _direct(self, equations: Sequence[Scalar]) -> Solution:
+        field, domain, p, unknown = self._field, self._domain, self._value, self._unknown
+        everywhere = unknown.depends == self._evaluator.context.blocks
+        for equation in equations if everywhere else ():
+            if set(self._jets_in(equation)) != {p} or (power := isolate(field, equation, p)) is None:
+                continue
+            # With no other factor p, and an odd power or a known sign, a p^k + b = 0 has this root alone.
+            a, b, k = power
+            if k > 1 and not (self._signed and field.signs(-b / a) == POSITIVE == field.signs(p)):
+                continue
+            value = field.power(-b / a, field.one / k)
+            alone = (self._signed or equation.numerator == a * p + b) and not self._escapes
+            within = domain.meets(value, unknown.bounds)
+            if within and domain.smooth(value):
+                return self._solved(
+                    value, "unique" if alone and domain.densely_non_zero([a]) else "one solution"
+                )
+            if within is False and alone and domain.somewhere_non_zero([a]):
+                text = f"the equations need {unknown.name} = {self._described(value)}, which is out of range"
+                return Solution("unsolvable", obstruction=text)
+        if unknown.chart is self._evaluator.context.coordinates:
+            for value in superpositions(domain, equations, unknown, self._jets_in(p)[p].arguments):
+                if domain.meets(value, unknown.bounds):
+                    return self._solved(value, "one solution")
         return Solution("unknown")
+
+    def _solved(self, value: Scalar, generality: str) -> Solution:
+        return Solution(
+            "solved", {self._unknown: self._field.to_expr(value, self._domain.conditions)}, generality
+        )

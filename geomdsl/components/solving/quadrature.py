@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from geomdsl.components.solving.ansatz import combination, likely_terms, varying_factors
+from geomdsl.components.solving.direct import isolate
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.rows import Echelon
 from geomdsl.core.expr import Variable
@@ -38,10 +39,10 @@ def along_characteristics(domain: Domain, system: Echelon, invariants: Sequence[
     free = [x for k, x in enumerate(domain.coordinates) if k not in system.rows]
     for invariant in invariants:
         level = field.symbol(Variable("invariant", "constant"))
-        equation = (field.substitute(invariant, straighten, closed=True) - level).numerator
+        equation = field.substitute(invariant, straighten, closed=True) - level
         for x in free:
-            root = None if x in straighten else _isolate(domain, equation, x)
-            if root is not None:
+            if x not in straighten and (power := isolate(field, equation, x)):
+                root = field.power(-power[1] / power[0], field.one / power[2])
                 straighten = {
                     y: field.substitute(value, {x: root}, closed=True) for y, value in straighten.items()
                 }
@@ -57,13 +58,3 @@ def along_characteristics(domain: Domain, system: Echelon, invariants: Sequence[
             return None
         total += part
     return field.substitute(total, restore, closed=True)
-
-
-def _isolate(domain: Domain, equation: Scalar, x: Scalar) -> Scalar | None:
-    """x, from a x^k + b = 0."""
-    field = domain.field
-    parts = field.coefficients(equation, x) or {}
-    if len(parts) != 2 or any(field.depends(part, x) for part in parts.values()):
-        return None
-    low, high = sorted(parts)
-    return field.power(-parts[low] / parts[high], field.one / (high - low))

@@ -23,6 +23,9 @@ model Equations {
   solve rotation for scalar q > 0: v ∂_u q - u ∂_v q = q
   solve transport for scalar r > 0: ∂_u r + ∂_v r = r / (1 + (u - v)^2)
   solve additive for scalar s: ∂_u s = log(u), ∂_v s = cos(v)
+  solve second_order for scalar t: ∂_u ∂_u t + t = u^2
+  solve by_sympy for scalar w > 0: (1 + u + u^2) ∂_u w = w
+  unsolvable negative for scalar n > 0: n = -u^2
   unsolvable limited for scalar n(u) > 0: ∂_u n = v n
 }
 
