@@ -35,11 +35,13 @@ def _cases(
         return
     if depth == _MOST_SIGNS:
         raise Unsupported(f"more than {_MOST_SIGNS} unknown signs")
-    for sign, case in list(knowledge.split(base)):
+    knowledge.used.clear()
+    cases = list(knowledge.split(base))
+    field.use(*knowledge.used)
+    for sign, case in cases:
         if not _excluded(case, conditions, base):
             part = value if sign else _as_if_positive(value, base)
             yield from _cases(part, case, conditions, zeros if sign else (*zeros, base), depth + 1)
-    field.use(*knowledge.used)
 
 
 def _as_if_positive(value: Scalar, zero: Scalar) -> Scalar:
@@ -163,7 +165,7 @@ def proportional(
     gradient: Callable[[Scalar], Iterable[Scalar]] | None,
     varies: Callable[[Scalar], bool],
 ) -> bool:
-    """Whether the ratio is one non-zero value over the whole domain."""
+    """Whether the ratio does not vary over the whole domain, and is not identically zero."""
     field = ratio.field
     knowledge = field.under(conditions)
     if knowledge is None:
@@ -181,4 +183,6 @@ def proportional(
                 return False
             if not all(vanishes(slope, ()) for slope in gradient(ratio)):
                 return False
-    return 0 not in field.signs(ratio, conditions)
+    return 0 not in field.signs(ratio, conditions) or field.inhabited(
+        [*conditions, Condition(ratio, NONZERO)]
+    )

@@ -351,7 +351,16 @@ class Knowledge:
         if unknown and signs not in (NONZERO, ANY):
             self._products.append((unknown, signs, names))
             self.forget()
+            if len(unknown) == 2 and (unknown[0][0] - unknown[1][0]).constant is not None:
+                return self._add_interval([base for base, _ in unknown], names)
         return bool(unknown) or 1 in signs
+
+    def _add_interval(self, bases: list[Scalar], names: Names) -> bool:
+        """Keep the signs that are left in some case, as (x − 1)(x + 1) < 0 gives −1 < x < 1."""
+        cases = list(self.cases(bases))
+        found = [frozenset().union(*(case._facts[base][0] for case in cases)) for base in bases]
+        names |= self.used
+        return all(self._add_factor(base, signs, names) for base, signs in zip(bases, found, strict=True))
 
     def _add_factor(self, base: Scalar, signs: Signs, names: Names) -> bool:
         known, because = self._facts.get(base, (ANY, NO_NAMES))
@@ -370,7 +379,7 @@ class Knowledge:
         slope, because = self._glance(parts[1]) if max(parts) == 1 else (ANY, NO_NAMES)
         if slope not in (POSITIVE, NEGATIVE):
             self._divisors.append(base)
-            return True
+            return all(self._add_discriminant(by_degree(base, g), signs, names) for g in base.generators[:3])
         edge = -parts.get(0, base.field.zero) * parts[1].inverse()
         side = times(signs, slope)
         return all(
@@ -378,6 +387,16 @@ class Knowledge:
             for lower in (True, False)
             if side <= (NONNEGATIVE if lower else NONPOSITIVE)
         )
+
+    def _add_discriminant(self, parts: dict[int, Scalar], signs: Signs, names: Names) -> bool:
+        """A quadratic that takes the sign opposite to its leading coefficient's has real roots."""
+        if max(parts) != 2 or self.budget.steps <= 0:
+            return True
+        leading, because = self._glance(parts[2])
+        if 0 in leading or 1 in times(signs, leading):
+            return True
+        b, c = (parts.get(k, parts[2].field.zero) for k in (1, 0))
+        return self.add(b * b - 4 * parts[2] * c, NONNEGATIVE if 0 in signs else POSITIVE, names | because)
 
     def _add_limit(self, generator: Generator, limit: Limit) -> bool:
         """Each lower limit is below each upper one, which is a fact about earlier generators."""

@@ -20,7 +20,7 @@ NUMBERS = [Fraction(n) for n in (1, 1, 2, 3, -1, -1, -2, 4, "1/2", "-1/2", "3/2"
 EXPONENTS = [
     Fraction(n) for n in (2, 2, 3, -1, -1, -2, "1/2", "1/2", "1/2", "-1/2", "3/2", "1/3", "5/6", "1/4")
 ]
-TINY = mp.mpf(10) ** -25
+TINY = 1e-25
 FUNCTIONS = {
     "abs": abs,
     "Gamma": mp.gamma,
@@ -31,8 +31,7 @@ FUNCTIONS = {
     "normal_pdf": mp.npdf,
     "Beta": lambda a, b: mp.gamma(a) * mp.gamma(b) / mp.gamma(a + b),
     "gamma_lower": lambda a, x: mp.gammainc(a, 0, x) if a > 0 and x >= 0 else mp.nan,
-    "gamma_upper": lambda a, x: mp.gammainc(a, x) if x > 0 else mp.nan,
-    "beta_lower": lambda a, b, x: mp.betainc(a, b, 0, x) if a > 0 and 0 <= x < 1 else mp.nan,
+    "gamma_upper": lambda a, x: mp.gammainc(a, x) if x > 0 or (x == 0 and a > 0) else mp.nan,
     "besselk": lambda n, x: mp.besselk(n, x) if x > 0 else mp.nan,
     "bessely": lambda n, x: mp.bessely(n, x) if x > 0 else mp.nan,
 }
@@ -48,8 +47,8 @@ def real(value):
     return mp.mpf(value.numerator) / value.denominator if isinstance(value, Fraction) else value
 
 
-def direct(expr, point):
-    """The value, or None where it is undefined or rounding could decide whether it is."""
+def direct(expr, point, doubtful=None):
+    """The value, None where it is undefined, or `doubtful` where rounding could decide which."""
 
     def value(node):
         match node:
@@ -64,22 +63,26 @@ def direct(expr, point):
             case Power(base, exponent):
                 b, e = value(base), value(exponent)
                 literal = isinstance(exponent, Number) and exponent.value.denominator == 1
-                result = b**e if literal or b > 0 or (b == 0 and e > 0) else mp.nan
+                result = b**e if literal or b or e > 0 else mp.nan
             case Call(name, arguments):
                 values = list(map(value, arguments))
-                result = (
-                    (FUNCTIONS.get(name) or getattr(mp, name))(*values) if abs(values[-1]) < 50 else mp.nan
-                )
+                if abs(values[-1]) > 50:
+                    raise OverflowError
+                result = (FUNCTIONS.get(name) or getattr(mp, name))(*values)
             case _:
                 return real(point[node])
-        if not isinstance(result, mp.mpf) or not (result == 0 or 1e-12 < abs(result) < 1e12):
+        if not isinstance(result, mp.mpf) or not mp.isfinite(result):
             raise ValueError
+        if not (result == 0 or 1e-12 < abs(result) < 1e12):
+            raise OverflowError
         return result
 
     try:
         return value(expr)
     except (ValueError, ZeroDivisionError):
         return None
+    except OverflowError:
+        return doubtful
 
 
 def formula(rng, depth):
@@ -109,6 +112,7 @@ def points(rng, count, special):
         x, y = x * rng.choice((1, -1)), y * rng.choice((1, -1))
         if special:
             x, y = (rng.choice([value, value, *map(Fraction, (0, 0, 1, -1))]) for value in (x, y))
+            k = rng.choice([k, Fraction(1), Fraction(2), Fraction(1, 2), Fraction(3, 2)])
         yield {X: x, Y: y, K: k, T: t}
 
 
@@ -161,8 +165,7 @@ def test_values_signs_and_conditions(seed):
             assert condition.signs == ANY or not any(ball * s > 0 for s in {1, -1} - condition.signs)
     if (found := field.sample(ledger.conditions)) is not None:
         point = next(points(rng, 1, False)) | {leaf.generator.key: x for leaf, x in found.items()}
-        ball = field.ball(value, {field.symbol(v): x for v, x in point.items()})
-        assert ball.is_finite() or abs(ball.mid()) > 1e300 or direct(expr, point) is None
+        assert direct(expr, point, doubtful=True) is not None
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -200,7 +203,9 @@ def signed_formula(rng, depth):
             build.call("abs", first),
             Power(first, build.HALF),
             Power(first, build.number(2)),
-            Power(first, K),
+            Power(
+                first, rng.choice([K, K, build.add(K, K), build.add(K, build.HALF), build.add(K, build.ONE)])
+            ),
             build.multiply(first, second),
             build.multiply(first, second),
             build.divide(first, second),
@@ -208,6 +213,20 @@ def signed_formula(rng, depth):
             build.call("exp", build.call("log", first)),
         ]
     )
+
+
+def regrouped(expr, unsigned=False):
+    """The formula after the school rules for powers, which hold only for some signs."""
+    match expr:
+        case Power(Power(base, inner), outer):
+            return Power(regrouped(base, unsigned), build.multiply(inner, outer))
+        case Power(Contract(factors), outer):
+            return build.multiply(*(regrouped(Power(factor, outer), unsigned) for factor in factors))
+        case Power(base, outer) if unsigned:
+            return Power(build.call("abs", base), outer)
+        case Contract(factors):
+            return build.multiply(*(regrouped(factor, unsigned) for factor in factors))
+    return expr
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -222,7 +241,7 @@ def test_a_decision_holds_at_every_point_of_the_domain(seed):
         X,
         build.call("abs", Y),
     ]
-    for right in others:
+    for right in [*others, regrouped(expr), regrouped(expr, True)]:
         value, ledger = convert(field, build.subtract(left, right), rng)
         if value is None:
             continue
@@ -239,8 +258,10 @@ def test_a_decision_holds_at_every_point_of_the_domain(seed):
 def test_signs_under_random_inequalities(seed):
     rng, field = Random(seed), fresh()
 
+    variables = VARIABLES[: rng.randint(1, 4)]
+
     def polynomial():
-        monomials = [build.multiply(*rng.choices(VARIABLES, k=rng.choice((0, 1, 1, 2)))) for _ in range(3)]
+        monomials = [build.multiply(*rng.choices(variables, k=rng.choice((0, 1, 2)))) for _ in range(3)]
         return build.add(*(build.multiply(build.number(rng.choice(NUMBERS)), m) for m in monomials))
 
     assumed = [polynomial() for _ in range(2)]

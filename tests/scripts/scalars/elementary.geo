@@ -8,6 +8,8 @@ model Powers {
   theorem powers_nest: (x^a)^b = x^(a b), (x^(1/3))^(3/2) = sqrt(x), (x y)^a = x^a y^a, x^0.5 x^0.25 = x^0.75
   theorem any_base: u^a u^b = u^(a + b), (u^a)^2 = u^(2a), (u v)^a = u^a v^a, u^(a + 1/2) = u^a sqrt(u)
   theorem any_base_derivative: ∂_u (u^a) = a u^(a - 1), (u^a at u = -2, a = 3) = -8
+  theorem constant_factor: a x ∝ x, exp(u + a) ∝ exp(u)
+  refute exponent_may_be_whole: u^a = abs(u)^a
   refute powers_do_not_add: (x + y)^a = x^a + y^a
   theorem exponentials: exp(u/2)^2 = exp(u), exp(u/2) exp(u/3) = exp(5u/6), exp(u + v) = exp(u) exp(v)
   theorem fractions_in_exponents: exp(1/(x + 1)) exp(1/(y + 1)) = exp((x + y + 2)/((x + 1) (y + 1)))
@@ -41,6 +43,14 @@ model Signs {
   refute smooth_pieces_differ: atan(u) + atan(1/u) ∝ 1
 }
 
+model Disc {
+  coordinates u, v
+  assume inside: u^2 + v^2 < 1
+
+  theorem shadows: abs(1 - u) = 1 - u, abs(v + 2) = v + 2, u^2 + v^2 < 2
+  refute no_smaller: u < 1/2
+}
+
 model Circular {
   coordinates 0 < θ < π, 0 < x < 1, u, v
 
@@ -54,6 +64,7 @@ model Circular {
   theorem sine_is_positive: sqrt(1 - cos(θ)^2) = sin(θ), log(sin(θ)^2) = 2 log(sin(θ))
   refute cosine_is_not: sqrt(1 - sin(θ)^2) = cos(θ)
   theorem inverses: sin(asin(x)) = x, cos(atan(u)) = 1/sqrt(1 + u^2), acos(cos(θ)) = θ, atan(tan(x)) = x
+  refute half_angle_of_any_sign: sqrt(2 + 2 cos(u)) ∝ cos(u/2)
   refute inverse_off_its_branch: asin(sin(θ)) = θ
   theorem inverse_values: atan(1) = π/4, acos(1/2) = π/3, atan(sqrt(3)) = π/3, asin(0) = atan(0) = 0
   theorem machin: 4 atan(1/5) - atan(1/239) = π/4
