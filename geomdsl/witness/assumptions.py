@@ -64,6 +64,8 @@ def define(instance: Instance, equations: list[Expr], random: Random, eager: boo
         options = list(_definitions(instance, residual))
         random.shuffle(options)
         if eager:
+            # Giving a constant the value that a function has at the point seldom solves anything.
+            options = [option for option in options if isinstance(option[0], Field) or not option[2]]
             options.sort(key=lambda option: len(option[2]))
         if options and (eager or random.random() > 0.5 / len(equations)):
             unknown, value, remaining = options[0]

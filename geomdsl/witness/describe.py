@@ -45,7 +45,7 @@ def _shifted(name: str, origin: Real) -> str:
 def _sum(coefficients: Array, monomials: Sequence[str]) -> str:
     terms = [
         ("- " if c < 0 else "+ ")
-        + (f"{abs(c)} {monomial}".strip() if abs(c) != 1 or not monomial else monomial)
+        + (monomial if monomial and abs(c) == 1 else f"{text(abs(c))} {monomial}".strip())
         for c, monomial in zip(coefficients, monomials, strict=True)
         if c != 0
     ]
@@ -54,7 +54,7 @@ def _sum(coefficients: Array, monomials: Sequence[str]) -> str:
 
 
 def _polynomial(instance: Instance, field: Field) -> str:
-    exponents, coefficients = instance.polynomials[field]
+    exponents, coefficients, known = instance.polynomials[field]
     names, note = entry_names(instance.layout, field.depends), ""
     if names and not isinstance(field.chart, Variable):
         names, note = [f"y{n + 1}" for n in range(len(names))], ", where y are its own arguments"
@@ -64,6 +64,8 @@ def _polynomial(instance: Instance, field: Field) -> str:
         " ".join(name + f"^{k}" * (k > 1) for name, k in zip(names, monomial, strict=True) if k)
         for monomial in exponents
     ]
+    if known is not None:
+        note = ", continued as a series that solves the assumption"
     entries = np.moveaxis(coefficients[:, 0], 0, -1)
     return _nested(entries, len(field.shape), lambda entry: _sum(entry, monomials)) + note
 

@@ -263,10 +263,13 @@ class Evaluator:
         if whole and len(exponent) == 1 and 0 < exponent[0] <= 64:
             return jets.natural_power(self(node.base, frame, need), int(nearby(exponent[0])), need)
         if whole and len(exponent) == 1 and exponent[0] < 0 and frame.series:
-            base, divisor = poles.unit(self.regular, node.base, frame, need)
-            if divisor:
-                jet = functions.constant_power(base, exponent, True, need)
-                return Jet(jet.keys, jet.data, divisor * -int(nearby(exponent[0])))
+            base, divisor = poles.unit(self, node.base, frame, need)
+            if divisor or base.pole:
+                n = -int(nearby(exponent[0]))
+                jet = functions.constant_power(Jet(base.keys, base.data), exponent, True, need)
+                return Jet(tuple(key + n * base.pole for key in jet.keys), jet.data, n * divisor).truncated(
+                    need
+                )
         if whole and (exponent < 0).any():
             self._unbroken(node.base, frame)
         base = self.regular(node.base, frame, need)

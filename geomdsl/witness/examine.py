@@ -86,6 +86,8 @@ def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: in
     """A counterexample with fewer terms in its polynomials, found by dropping runs of them."""
     steps = min(_STEPS, _SHRINKING // outcome.evaluator.work)
     polynomials = outcome.evaluator.instance.polynomials
+    if any(polynomial.known is not None for polynomial in polynomials.values()):
+        return outcome
     # Runs of rows, in the order of descending degree; a run that is needed is halved.
     runs = [
         (field, sorted(range(1, len(p.exponents)), key=lambda row: -sum(p.exponents[row])))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import arb, fmpq, fmpq_mpoly_ctx
 
 from geomdsl.core.expr import Expr
 from geomdsl.witness import jets
@@ -13,6 +13,8 @@ from geomdsl.witness.frames import dependence, fixed, in_order
 from geomdsl.witness.reals import Inadmissible, Real, exact, vector
 
 _MOST_TERMS = 1500
+# A result that is too large, or not rational. NumPy's products do not stop at an exception.
+_LOST = arb.nan()
 
 
 def _reduced(top: Any, bottom: Any) -> Real:
@@ -20,7 +22,7 @@ def _reduced(top: Any, bottom: Any) -> Real:
         common = top.gcd(bottom)
         top, bottom = top / common, bottom / common
     if len(top) + len(bottom) > _MOST_TERMS:
-        raise Inadmissible("an assumption is too large to verify")
+        return _LOST
     if top.is_constant() and bottom.is_constant():
         return (top.leading_coefficient() if len(top) else fmpq(0)) / bottom.leading_coefficient()
     lead = bottom.leading_coefficient()
@@ -33,27 +35,27 @@ class _Quotient:
     def __init__(self, top: Any, bottom: Any) -> None:
         self.top, self.bottom = top, bottom
 
-    @staticmethod
-    def _parts(other: Real) -> tuple[Any, Any]:
-        if isinstance(other, _Quotient):
-            return other.top, other.bottom
-        if isinstance(other := exact(other), fmpq):
-            return other, 1
-        raise Inadmissible("an assumption is not a rational identity")
-
     def __add__(self, other: Real) -> Real:
-        top, bottom = self._parts(other)
-        if isinstance(other, _Quotient) and bottom == self.bottom:
-            return _reduced(self.top + top, bottom)
-        return _reduced(self.top * bottom + top * self.bottom, self.bottom * bottom)
+        if not isinstance(other, _Quotient):
+            other = exact(other)
+            return (
+                _Quotient(self.top + other * self.bottom, self.bottom) if isinstance(other, fmpq) else _LOST
+            )
+        if other.bottom == self.bottom:
+            return _reduced(self.top + other.top, self.bottom)
+        return _reduced(self.top * other.bottom + other.top * self.bottom, self.bottom * other.bottom)
 
     def __mul__(self, other: Real) -> Real:
-        top, bottom = self._parts(other)
-        return _reduced(self.top * top, self.bottom * bottom)
+        if not isinstance(other, _Quotient):
+            other = exact(other)
+            if not isinstance(other, fmpq):
+                return _LOST
+            return _Quotient(self.top * other, self.bottom) if other else other
+        return _reduced(self.top * other.top, self.bottom * other.bottom)
 
     def __pow__(self, exponent: int) -> Real:
         if abs(exponent) > 64:
-            raise Inadmissible("an assumption is too large to verify")
+            return _LOST
         top, bottom = (self.top, self.bottom) if exponent >= 0 else (self.bottom, self.top)
         return _reduced(top ** abs(exponent), bottom ** abs(exponent))
 

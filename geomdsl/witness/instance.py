@@ -26,6 +26,8 @@ class Instance:
     second: dict[Part, Array] = field(default_factory=dict)
     # Equations that were not solved by a definition, and so remain to be verified.
     unsolved: list[Expr] = field(default_factory=list)
+    # Whether an equation was met in a way that works in these dimensions only.
+    special: bool = False
 
 
 class Undrawn(Inadmissible):

@@ -38,7 +38,7 @@ def removed(jet: Jet, pole: int, need: Need) -> tuple[Jet, bool]:
 
 
 def unit(evaluate: Evaluate, node: Expr, frame: Frame, need: Need) -> tuple[Jet, int]:
-    """A scalar over the highest monomial in the series' generators that divides it, and that monomial."""
+    """A scalar over the highest monomial in the series that divides its numerator, and that monomial."""
     groups = [group for group in frame.series if group.mask & frame.mask(dependence(node))]
     for depth in range(_HIGHEST_ZERO + 1 if groups else 0):
         keys = evaluate(node, frame, raised(VALUE, depth * sum(group.unit for group in groups))).pruned().keys
@@ -47,5 +47,5 @@ def unit(evaluate: Evaluate, node: Expr, frame: Frame, need: Need) -> tuple[Jet,
             jet = evaluate(node, frame, raised(need, divisor)).pruned()
             if not all(divides(divisor, key) for key in jet.keys):
                 raise Inadmissible("a denominator vanishes")
-            return _quotient(jet, divisor, need), divisor
+            return _quotient(jet, divisor, need)._replace(pole=jet.pole), divisor
     return evaluate(node, frame, need), 0

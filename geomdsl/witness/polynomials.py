@@ -11,8 +11,8 @@ import numpy as np
 from geomdsl.core.expr import Symmetry
 from geomdsl.witness import jets
 from geomdsl.witness.jets import Jet
-from geomdsl.witness.monomials import DEGREES, Need
-from geomdsl.witness.reals import ONE, Array
+from geomdsl.witness.monomials import DEGREES, Need, order
+from geomdsl.witness.reals import ONE, Array, Inadmissible
 
 Exponents = tuple[int, ...]
 
@@ -21,13 +21,19 @@ class Polynomial(NamedTuple):
     """The sum of `coefficients[n]` times a monomial. The axes are those of a jet's data.
 
     Its arguments are the coordinates on which the field depends, less their values at an origin,
-    and then the observations.
+    and then the observations. If `known` is set, this is only the Taylor polynomial, to that order,
+    of the function meant.
     """
 
     exponents: tuple[Exponents, ...]
     coefficients: Array
+    known: int | None = None
 
     def at(self, arguments: Sequence[Jet], need: Need) -> Jet:
+        if self.known is not None and (
+            order(need) > self.known or not all((argument.value() == 0).all() for argument in arguments)
+        ):
+            raise Inadmissible("a solution of an assumed equation is known only near one point")
         # An argument that is a bare generator only moves coefficients to their keys.
         arguments = [argument.pruned() for argument in arguments]
         bare = {

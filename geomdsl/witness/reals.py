@@ -17,6 +17,8 @@ Real = Any
 Array = np.ndarray[Any, Any]
 
 ZERO, ONE = fmpq(0), fmpq(1)
+# Bits, unless a closer look is needed.
+PRECISION = 128
 # A rational that would be longer than this is replaced by a ball.
 EXACT_BITS = 4096
 

@@ -11,7 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq
+from flint import ctx, fmpq
 
 from geomdsl.core.build import block_pick, call, take
 from geomdsl.core.expr import (
@@ -32,13 +32,24 @@ from geomdsl.core.expr import (
     Variable,
     walk,
 )
-from geomdsl.witness import assumptions
+from geomdsl.witness import assumptions, cauchy
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.frames import Layout, Part, dependence, parts
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.polynomials import Exponents, Polynomial, symmetrised
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import ONE, ZERO, Array, Inadmissible, Real, TooCostly, filled, identity, vector
+from geomdsl.witness.reals import (
+    ONE,
+    PRECISION,
+    ZERO,
+    Array,
+    Inadmissible,
+    Real,
+    TooCostly,
+    filled,
+    identity,
+    vector,
+)
 from geomdsl.witness.values import Values
 
 _MOST_MONOMIALS = 800
@@ -116,7 +127,8 @@ class Sampler:
             yield from ((s.lower, s.upper) for s in density.supports if not isinstance(s, Finite))
 
     def draw(self, dimensions: Mapping[Block, int], style: Style, random: Random) -> Instance:
-        return _Draw(self, Instance(Layout(dimensions)), style, random).complete()
+        with ctx.workprec(PRECISION):
+            return _Draw(self, Instance(Layout(dimensions)), style, random).complete()
 
 
 class _Draw:
@@ -153,11 +165,18 @@ class _Draw:
         instance.definitions |= {
             f: call("exp", sampler.logarithms[f]) for f in fields if f in sampler.logarithms
         }
-        special = assumptions.leaves(instance, *instance.unsolved)
+        solvable = [
+            e for e in cauchy.equations(instance) if self._style.general or self._random.random() < 0.3
+        ]
+        equation = self._random.choice(solvable) if solvable else None
+        left = [
+            residual for residual in instance.unsolved if not equation or residual is not equation.residual
+        ]
+        special = assumptions.leaves(instance, *left)
         adjustable = [
             field
             for field in fields
-            if field not in sampler.logarithms and assumptions.is_linear(instance, field)
+            if field in special and field not in sampler.logarithms and assumptions.is_linear(instance, field)
         ]
         adjusted = self._random.sample(adjustable, min(len(adjustable), self._random.choice((0, 1, 1, 1, 2))))
         # What is adjusted needs room, and the rest of an equation must be simple for it to have a solution.
@@ -177,6 +196,8 @@ class _Draw:
             instance.values[x, None] = vector([self._observation(x)])
         for field in adjusted:
             assumptions.adjust(sampler.domain, instance, field)
+        if equation:
+            cauchy.solve(sampler.domain, instance, equation, self._random)
         if problem.relation.operator == "∝":
             self._second_point()
         return instance
@@ -286,7 +307,7 @@ class _Draw:
 
     def _log_kernel(self, polynomial: Polynomial, count: int, powers: int) -> Polynomial:
         """Make a term of a kernel's exponent vanish at the point, or fall off towards an infinite end."""
-        exponents, coefficients = polynomial
+        exponents, coefficients, _ = polynomial
         if any(None in ends for ends in self._sampler.ends()):
             size = len(exponents[0])
             tops = [

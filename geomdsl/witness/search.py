@@ -15,12 +15,11 @@ from geomdsl.witness.domain import Domain
 from geomdsl.witness.examine import EXACT, Outcome, examine, simplified, witness
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import Divergent, Inadmissible, TooCostly
+from geomdsl.witness.reals import PRECISION, Divergent, Inadmissible, TooCostly
 from geomdsl.witness.sampling import Sampler, Style
 
-# Bits of precision: at first, and for a closer look with quadrature and without.
-_PRECISION, _FINE_QUADRATURE, _FINE = 128, 192, 4096
-_FINE_COSTLY = 512
+# Bits for a closer look: with quadrature, at a costly claim, and otherwise.
+_FINE_QUADRATURE, _FINE_COSTLY, _FINE = 192, 512, 4096
 _FEWEST_DIGITS, _GOOD_DIGITS = 2, 6
 # Draws in one dimension before going on to the next, and in all for each point that is wanted.
 _TRIES, _PATIENCE = 12, 25
@@ -124,7 +123,7 @@ class _Search:
                     return self._refutation(outcome, precision, style)
                 if outcome.digits >= _FEWEST_DIGITS or self._wanted == 1:
                     self._agreed.append(outcome.digits)
-                    self._general |= not instance.unsolved
+                    self._general |= not (instance.unsolved or instance.special)
                     break
                 self._obstacles["too many digits were lost"] += 1
         raise AssertionError("the schedule has no end")
@@ -133,7 +132,7 @@ class _Search:
         """Examine an instance, and again more finely where a tiny difference could be hiding."""
         problem, domain = self._problem, self._domain
         # Now and then start finely, in case only rounding hides that a denominator is not zero.
-        precision = _FINE if draws % 16 == 0 and not self._agreed and not problem.densities else _PRECISION
+        precision = _FINE if draws % 16 == 0 and not self._agreed and not problem.densities else PRECISION
         outcome = examine(problem, domain, instance, precision)
         evaluator = outcome.evaluator
         if outcome.fault is not None:

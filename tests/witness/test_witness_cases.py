@@ -83,6 +83,6 @@ def test_a_witness_says_what_each_function_is():
 
 
 def test_agreement_on_special_solutions_is_marked():
-    found = trial("coordinates u\nscalar f\nassume a: ∂_u ∂_u f = f\ntheorem t: ∂_u f = f", points=3)
+    found = trial("coordinates u\nscalar f\nassume a: (∂_u f)^2 + f^2 = 0\ntheorem t: ∂_u f = f", points=3)
     assert found.points
     assert "special" in found.reason

@@ -76,3 +76,28 @@ manifold Signs {
   theorem no_slope_at_a_zero: q^2 + (x^i ∂_i q)^2 >= 0
   refute dimension_is_small: abs(9 - dim(x)) = 9 - dim(x)
 }
+
+# These have no polynomial solutions but trivial ones.
+manifold Growth {
+  coordinates x^i
+  indices i over x
+  scalar f, h
+  assume growth: ∂_i f = f ∂_i h
+  refute constant: ∂_i f = 0
+  theorem integrated: ∂_i (f exp(-h)) = 0
+}
+
+manifold Curved extends Riemannian {
+  constant k
+  assume constant: R = k
+  refute flat: k = 0
+  theorem differentiates: ∂_i R = 0
+}
+
+model Wave {
+  coordinates u, v
+  scalar f > 0
+  assume wave: ∂_u ∂_u log(f) + u ∂_u ∂_v f = exp(f) ∂_v ∂_v f + 1
+  theorem mixed: ∂_u ∂_v (∂_u ∂_u log(f) + u ∂_u ∂_v f - exp(f) ∂_v ∂_v f) = 0
+  refute static: ∂_v f = 0
+}

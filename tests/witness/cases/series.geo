@@ -16,6 +16,7 @@ manifold Series {
   theorem removable: coefficient((exp(ε f) - 1) / sin(ε), ε, 1) = f^2/2
   refute removable_sign: coefficient((exp(ε f) - 1) / sin(ε), ε, 1) = -f^2/2
   theorem bernoulli: coefficient(ε / (exp(ε) - 1), ε, 4) = -1/720
+  theorem pole_in_a_denominator: coefficient(1 / (1/ε^2 + f), ε, 4) = -f
   theorem inside_a_function: coefficient(exp(log(1 + ε f) / ε), ε, 1) = -f^2 exp(f) / 2
   theorem two_constants: coefficient(coefficient((exp(ε δ0 f) - 1) / (ε δ0), ε, 1), δ0, 1) = f^2/2
   theorem derivative_by_the_constant: coefficient(∂_ε sin(ε f), ε, 2) = -f^3/2
