@@ -20,7 +20,7 @@ from geomdsl.core.algebra import (
     Undefined,
     Unsupported,
 )
-from geomdsl.core.expr import Block, Determinant, Expr, Finite, Interval, LogMass, Substitute
+from geomdsl.core.expr import Block, Determinant, Expr, Interval, LogMass, Substitute
 from geomdsl.scalars import NONNEGATIVE, NONZERO, Condition, Ledger, Scalar
 
 if TYPE_CHECKING:
@@ -59,9 +59,8 @@ class ComponentAlgebra:
             return
         for value, signs in averages.support(density):
             self._field.require(value, signs)
-        for observation, support in zip(density.observations, density.supports, strict=True):
-            if isinstance(support, Finite) or not (isinstance(support, Interval) or observation.integer):
-                averages.provided(None)
+        if not all(isinstance(support, Interval) for support in density.supports):
+            averages.provided(None)
 
     def decide(self, relation: Relation) -> Reduction:
         with self._claim(relation.left, relation.right) as ledger:
@@ -173,20 +172,13 @@ class ComponentAlgebra:
     def value(self, expr: Expr) -> Text | None:
         """Decimal strings that are good to 20 digits, or None if symbols remain."""
         from geomdsl.components.display import nested
-        from geomdsl.components.points import value_at
+        from geomdsl.components.points import check_observations, value_at
 
         with self._claim(expr) as ledger:
             entries, moves = self._evaluator.relocate(
                 expr if isinstance(expr, Substitute) else Substitute(expr, ())
             )
-            density = self._context.density
-            if density and any(self._evaluator.scalar(x) in moves for x in density.observations):
-                for value, signs in self._evaluator.averages.support(density):
-                    self._field.require(
-                        self._evaluator.move(value, moves),
-                        signs,
-                        "an observation's distance inside its support",
-                    )
+            check_observations(self._evaluator, moves)
             texts = {
                 entry: value_at(self._evaluator, entry, moves) for entry in dict.fromkeys(entries.values())
             }

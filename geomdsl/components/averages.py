@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from flint import arb
 
+from geomdsl.components.jets import jet_of
 from geomdsl.core import build
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import (
@@ -35,12 +36,26 @@ class _Proviso(NamedTuple):
     condition: Condition | None
 
 
+def _proviso(value: Scalar) -> _Proviso | None:
+    key = value.generator.key if value.generator else None
+    return key if isinstance(key, _Proviso) else None
+
+
 class _ProvisoHooks(Opaque):
     """An opaque that is 1 where a proviso certainly holds. That it is positive says nothing else."""
 
     def __init__(self, evaluator: Evaluator, condition: Condition | None) -> None:
-        self._field, self._condition = evaluator.field, condition
-        self.depends = evaluator.symbols_under(condition.value) if condition else frozenset()
+        self._evaluator, self._field, self._condition = evaluator, evaluator.field, condition
+        self.depends = frozenset()
+        if condition:
+            self.depends = evaluator.symbols_under(condition.value).union(
+                filter(jet_of, condition.value.leaves)
+            )
+
+    def substitute(self, values: Mapping[Scalar, Scalar]) -> Scalar:
+        assert self._condition is not None
+        moved = self._field.substitute(self._condition.value, values, closed=True)
+        return self._evaluator.averages.proviso(self._condition._replace(value=moved))
 
     def ball(self, point: Mapping[Scalar, arb]) -> arb:
         if self._condition is None:
@@ -111,14 +126,15 @@ class Averages:
     def provided(self, condition: Condition | None) -> None:
         """Note that the value is known to exist only where `condition` holds."""
         if condition is None or not self._field.signs(condition.value) <= condition.signs:
-            hooks = _ProvisoHooks(self._evaluator, condition)
-            self._field.require(self._field.opaque(_Proviso(condition), hooks), POSITIVE)
+            self._field.require(self.proviso(condition), POSITIVE)
+
+    def proviso(self, condition: Condition | None) -> Scalar:
+        return self._field.opaque(_Proviso(condition), _ProvisoHooks(self._evaluator, condition))
 
     def require_at(self, value: Scalar, signs: Signs, moves: Mapping[Scalar, Scalar]) -> None:
         """Note a recorded condition at other values of the symbols."""
-        key = value.generator.key if value.generator else None
-        if isinstance(key, _Proviso):
-            inner = key.condition
+        if proviso := _proviso(value):
+            inner = proviso.condition
             self.provided(inner and Condition(self._evaluator.move(inner.value, moves), inner.signs))
         elif signs == POSITIVE and value in self._convergence:
             self._require_convergence(self._evaluator.move(value, moves))
@@ -141,7 +157,9 @@ class Averages:
             value, signs = condition
             if not field.depends(value, *observations):
                 field.require(value, signs)
-            elif not (
+                continue
+            value, signs = (proviso.condition if (proviso := _proviso(value)) else None) or condition
+            if not (
                 condition in declared.conditions
                 or (continuous and signs == NONZERO and value.safe_pivot)
                 or self.law(density).sign(value) in signs

@@ -13,6 +13,7 @@ from geomdsl.components.hypotheses import Hypotheses
 from geomdsl.components.jets import Jets
 from geomdsl.components.matrices import Matrix
 from geomdsl.components.narrowing import blocks_of, push_take, push_trace
+from geomdsl.components.singularities import kinks, limit
 from geomdsl.components.values import Array, Values
 from geomdsl.core import build
 from geomdsl.core.algebra import Context, Undefined, Unsupported
@@ -40,7 +41,7 @@ from geomdsl.core.expr import (
     Variable,
     Variation,
 )
-from geomdsl.scalars import Ledger, Scalar, Scalars
+from geomdsl.scalars import NONZERO, Condition, Ledger, Scalar, Scalars
 
 
 class Evaluator:
@@ -85,8 +86,8 @@ class Evaluator:
                 for index in product(*variable.shape)
             }
             with self.field.record(propagate=False):
-                for target, limit, lower, strict in variable.bounds:
-                    self.hypotheses.bound(self.scalar(target), self.scalar(limit), lower, strict)
+                for target, end, lower, strict in variable.bounds:
+                    self.hypotheses.bound(self.scalar(target), self.scalar(end), lower, strict)
         return self._symbols[variable]
 
     @property
@@ -192,6 +193,12 @@ class Evaluator:
         operand, symbols = self.array(node.operand), self.symbols(node.variable)
         if node.variable not in node.operand.variables:
             return {}
+        if any(generator.kind == "sign" for generator in self.field.generators):
+            for kink in dict.fromkeys(
+                u for code in operand.values() for u in kinks(self.field, self.values[code])
+            ):
+                if self.field.depends(kink, *symbols.values()):
+                    self.averages.provided(Condition(kink, NONZERO))
         derivative = self.values.derivative
         return {
             place + index: result
@@ -236,4 +243,7 @@ class Evaluator:
             return self.field.substitute(entry, moves, closed=True)
         except Undefined as failure:
             # The domain has been checked, so the fault is the formula's, as in (e^θ − 1)/θ at 0.
-            raise Unsupported(f"the closed form does not hold at this point: {failure}") from None
+            value = limit(self.field, entry, moves)
+            if value is None:
+                raise Unsupported(f"the closed form does not hold at this point: {failure}") from None
+            return value

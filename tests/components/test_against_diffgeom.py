@@ -21,6 +21,10 @@ def random_metric(rng, symbols):
     return metric
 
 
+def exact(text):
+    return sympy.Rational(text) if isinstance(text, str) else [exact(part) for part in text]
+
+
 @pytest.mark.parametrize(("seed", "size"), [(0, 2), (1, 2), (2, 2), (3, 3)])
 def test_curvature_and_lie_derivative(seed, size):
     rng = random.Random(seed)
@@ -37,7 +41,7 @@ def test_curvature_and_lie_derivative(seed, size):
     place = ", ".join(f"{symbol} = {POINT[symbol.name]}" for symbol in symbols)
 
     def ours(text):
-        return sympy.Array(session.algebra.value(session.expression(f"({text} at {place})").expr))
+        return sympy.Array(exact(session.algebra.value(session.expression(f"({text} at {place})").expr)))
 
     chart = diffgeom.CoordSystem(
         "chart", diffgeom.Patch("patch", diffgeom.Manifold("M", size)), sympy.symbols(f"x:{size}", real=True)
@@ -46,14 +50,14 @@ def test_curvature_and_lie_derivative(seed, size):
     point = {lift[symbol]: POINT[symbol.name] for symbol in symbols}
     forms, vectors = chart.base_oneforms(), chart.base_vectors()
     pairs = list(product(range(size), repeat=2))
-    form = sum(metric[i, j].subs(lift) * diffgeom.TensorProduct(forms[i], forms[j]) for i, j in pairs)
+    form = sum(metric[i, j].xreplace(lift) * diffgeom.TensorProduct(forms[i], forms[j]) for i, j in pairs)
 
     # SymPy writes R^l_{kij} for Riem_{ijk}^l.
     theirs, riemann = diffgeom.metric_to_Riemann_components(form), ours("Riem_{ijk}^l")
     for i, j, k, m in product(range(size), repeat=4):
-        assert abs(riemann[i, j, k, m] - theirs[m, k, i, j].subs(point)) < 1e-18
+        assert abs(riemann[i, j, k, m] - theirs[m, k, i, j].xreplace(point)) < 1e-18
 
-    flow, lie = sum(part.subs(lift) * vectors[k] for k, part in enumerate(field)), ours("lie(X, g_{ij})")
+    flow, lie = sum(part.xreplace(lift) * vectors[k] for k, part in enumerate(field)), ours("lie(X, g_{ij})")
     for i, j in pairs:
         expected = diffgeom.LieDerivative(flow, form).rcall(vectors[i], vectors[j]).doit()
-        assert abs(lie[i, j] - expected.subs(point)) < 1e-18
+        assert abs(lie[i, j] - expected.xreplace(point)) < 1e-18

@@ -133,3 +133,19 @@ def test_contradictions_name_the_later_assumption(assumptions):
     )
     (error,) = errors(text.format(*assumptions))
     assert (error.line, "two" in error.message) == (6, True)
+
+
+def test_a_kink_has_no_derivative():
+    found = statuses("""
+        model M {
+          coordinates u
+          theorem smooth_enough: (∂_u (u abs(u)) at u = 0) = 0
+          theorem elsewhere: u ∂_u abs(u) = abs(u)
+          theorem at_the_kink: (∂_u ∂_u abs(u) at u = 0) = 0
+        }""")
+    assert found == {"smooth_enough": "proved", "elsewhere": "proved", "at_the_kink": "unknown"}
+
+
+def test_a_pole_of_the_closed_form_alone_is_removed():
+    session = scope("model M {\n coordinates θ\n density ∝ exp(θ x) for x in [0, 1]\n}")
+    assert session.algebra.value(session.expression("(12 ∂_θ E[x] at θ = 0)").expr) == "1"
