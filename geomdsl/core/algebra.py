@@ -11,7 +11,7 @@ from geomdsl.core.expr import Density, Expr, Range, Variable
 class Relation(NamedTuple):
     """Two sides of one shape. Inequalities and `∝` are between scalars.
 
-    `∝` says that left / right does not depend on the coordinates, and is not zero.
+    `∝` says that left / right does not depend on the coordinates, and is not always zero.
     """
 
     left: Expr

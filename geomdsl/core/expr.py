@@ -302,7 +302,7 @@ class Determinant(Node):
 class Power(Node):
     """A real power of a scalar.
 
-    Unless the exponent is an integer, the base must be positive, or zero under a positive exponent.
+    Unless the exponent's value is whole, the base must be positive, or zero under a positive exponent.
     """
 
     base: Expr
