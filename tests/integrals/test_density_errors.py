@@ -54,7 +54,7 @@ def test_a_faulty_density_is_one_error(parent, coordinates, density, words):
         ("∝ exp(-(x - m)^2) for x in (-∞, ∞)", "1/x"),
         ("∝ exp(-(log(x) - m)^2) for x in (0, ∞)", "exp(x)"),
         ("∝ exp(m x - x^4) for x in (-∞, ∞)", "exp(x^6)"),
-        ("∝ (1 + (x - m)^2 + y^2)^(-3/2) for x in (-∞, ∞), y in (-∞, ∞)", "y^2"),
+        ("∝ (1 + (x - m)^2 + y^2)^(-3/2) for x in (-∞, ∞), y in (-∞, ∞)", "y"),
     ],
 )
 def test_a_mean_that_exists_nowhere_is_an_error(density, mean):

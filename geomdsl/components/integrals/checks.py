@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from flint import ctx
+
 from geomdsl.components.integrals.convergence import Convergence, pieces
 from geomdsl.components.integrals.growth import End, ends
 from geomdsl.components.integrals.line import Line
@@ -18,6 +20,7 @@ from geomdsl.scalars import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Condition,
 
 # How many points of a lattice are searched for a negative probability.
 _FIRST_POINTS = 4
+_BITS = 64
 
 
 class DensityCheck:
@@ -60,14 +63,21 @@ class DensityCheck:
             if self._somewhere(condition, NEGATIVE):
                 needed = self._inequality(condition)
                 raise self._error(f"the mass of this density diverges unless {needed}", _declare(needed))
-        excess = mass - 1
-        normalised = self._region.density.normalised
-        if normalised and not self._field.vanishes(excess) and self._somewhere(excess, NONZERO):
-            known = all(leaf.generator and leaf.generator.kind == "symbol" for leaf in mass.leaves)
+        if not self._region.density.normalised or self._field.vanishes(mass - 1):
+            return
+        closed = all(leaf.generator and leaf.generator.kind == "symbol" for leaf in mass.leaves)
+        if self._somewhere(mass - 1, NONZERO) if closed else self._differs(mass):
             raise self._error(
-                f"the mass of this density is {self._text(mass) + ', ' if known else ''}not 1",
+                f"the mass of this density is {self._text(mass) + ', ' if closed else ''}not 1",
                 "write `density ∝ …` to have it normalised",
             )
+
+    def _differs(self, mass: Scalar) -> bool:
+        """Whether a mass with no closed form is not 1 at one point. Each further point costs a quadrature."""
+        point = self._field.sample([Condition(mass, POSITIVE)])
+        with suppress(Unsupported), ctx.workprec(_BITS):
+            return point is not None and not self._field.enclose(mass, point).contains(1)
+        return False
 
     def jumps(self) -> None:
         for path, axis in self._axes():

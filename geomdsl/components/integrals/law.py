@@ -184,7 +184,12 @@ class Law:
             if sufficient is None and not necessary and region.converges_by_cases(term * shape):
                 sufficient = ()
         elif sufficient is not None and not self.sign(term):
-            # |term| ≤ 1 + term²
+            # |term| ≤ 1 + term², which is easier to integrate but may ask for more.
             square = region.total(term**2 * shape, self._marginal_kernel(), ()).convergence
-            sufficient = None if square.never(self.field) else square.sufficient
+            if square != Convergence():
+                size = region.total(self.field.abs(term) * shape, self._marginal_kernel(), ()).convergence
+                necessary = jointly([Convergence(necessary), size]).necessary
+                sufficient = size.sufficient
+                if sufficient is None and not square.never(self.field):
+                    sufficient = square.sufficient
         return Total(partial, Convergence(necessary, sufficient))
