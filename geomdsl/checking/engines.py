@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
@@ -18,9 +19,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# The share of the time left that one exact step may take, and the longest search for a witness.
+# The share of the time left that one exact step may take.
 _EXACT_SHARE = 0.7
-_SEARCH_SECONDS = 10.0
+# The seconds of a search for a witness, and the instances after which it stops.
+_SHORT_SEARCH, _LONG_SEARCH = 1.0, 10.0
+_POINTS = 60
 
 
 def is_concrete(context: Context) -> bool:
@@ -86,27 +89,41 @@ class Engines:
     def evidence(self, context: Context) -> Evidence:
         return Evidence(
             lambda relation: self.exactly(context, lambda algebra: algebra.decide(relation)),
-            lambda relation, points: self._sample(context, relation, points),
+            lambda relation, points: self._confirm(context, relation, points),
+            lambda relation: self._hunt(context, relation),
         )
 
-    def _sample(self, context: Context, relation: Relation, points: int) -> Trial:
+    def _search(self, context: Context, relation: Relation, points: int, seconds: float) -> Trial:
         from geomdsl.witness.search import search
 
         try:
             with clock.limit(self._left * 0.9):
-                trial = search(context, relation, min(self._left * 0.7, _SEARCH_SECONDS), points)
+                return search(context, relation, min(self._left * 0.7, seconds), points)
         except (clock.OutOfTime, RecursionError, MemoryError):
-            trial = Trial(reason="the search ran out of time or memory")
-        if trial.witness or trial.points >= points == 1 or not is_concrete(context):
+            return Trial(reason="the search ran out of time or memory")
+
+    def _confirm(self, context: Context, relation: Relation, points: int) -> Trial:
+        """The first instance is worth a long wait, and the others are not."""
+        first = self._search(context, relation, 1, _LONG_SEARCH)
+        if points == 1 or first.witness or not first.points:
+            return first
+        more = self._search(context, relation, points, _SHORT_SEARCH)
+        return more if more.witness or more.points else first
+
+    def _hunt(self, context: Context, relation: Relation) -> Trial:
+        """In a model, closed forms reach what quadrature cannot, but never overrule a general search."""
+        if not is_concrete(context):
+            return self._search(context, relation, _POINTS, _LONG_SEARCH)
+        start = time.monotonic()
+        trial = self._search(context, relation, _POINTS, _SHORT_SEARCH)
+        cut_short = time.monotonic() - start >= _SHORT_SEARCH / 2
+        if trial.witness:
             return trial
-        # Closed forms reach what the search cannot, but they never overrule one that was general.
-        try:
+        with contextlib.suppress(Unsupported):
             closed = self.concretely(context, lambda algebra: algebra.counterexample(relation))
-        except Unsupported:
-            return trial
-        if closed.witness and (not trial.points or trial.reason or _agree(closed.witness, trial.digits)):
-            return closed
-        return trial
+            if closed.witness and (not trial.points or trial.reason or _agree(closed.witness, trial.digits)):
+                return closed
+        return self._search(context, relation, _POINTS, _LONG_SEARCH) if cut_short else trial
 
 
 def _agree(witness: Witness, digits: int) -> bool:

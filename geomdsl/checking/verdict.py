@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from geomdsl.core.algebra import Reduction, Relation, Trial, Unsupported, Witness
 
 # How many admissible instances the evaluator is asked for.
-_TO_INHABIT, _TO_AUDIT, _TO_SEARCH = 1, 6, 60
+_TO_INHABIT, _TO_AUDIT = 1, 6
 _LEAST_DIGITS = 6
 
 
@@ -16,7 +16,8 @@ class Evidence(NamedTuple):
     """The two independent sources: exact rewriting, and evaluation on explicit instances."""
 
     reduce: Callable[[Relation], Reduction]
-    sample: Callable[[Relation, int], Trial]
+    sample: Callable[[Relation, int], Trial]  # on up to so many instances
+    hunt: Callable[[Relation], Trial]  # for as long as a witness is worth
 
 
 class Verdict(NamedTuple):
@@ -56,7 +57,7 @@ def _judge(relation: Relation, evidence: Evidence, audit: bool) -> Verdict:
         reduction, obstacle = Reduction(holds=False), str(stopped)
     if reduction.holds:
         return _confirmed(relation, reduction, evidence, audit)
-    trial = evidence.sample(relation, _TO_SEARCH)
+    trial = evidence.hunt(relation)
     if trial.witness:
         return Verdict("refuted", witness=trial.witness)
     if trial.points and not trial.reason and trial.digits >= _LEAST_DIGITS:
