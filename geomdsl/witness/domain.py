@@ -21,9 +21,12 @@ from geomdsl.witness.reals import Array, Inadmissible, is_whole, may_vanish
 class Domain:
     def __init__(self, problem: Problem, deadline: float) -> None:
         self._problem, self._deadline = problem, deadline
+        self.latest: Evaluator | None = None
 
     def evaluator(self, instance: Instance, guarded: bool = True) -> Evaluator:
-        return Evaluator(instance, self._problem.variables, self if guarded else None, self._deadline)
+        evaluator = Evaluator(instance, self._problem.variables, self if guarded else None, self._deadline)
+        self.latest = evaluator if guarded else self.latest
+        return evaluator
 
     def admit(self, evaluator: Evaluator, frame: Frame) -> None:
         """Check all that is cheap to check at a point. `confirm` does the rest."""

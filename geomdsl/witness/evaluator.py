@@ -189,7 +189,7 @@ class Evaluator:
             case Substitute(operand, bindings):
                 sources = {(b.variable, b.block): source(self.regular, b.value, frame) for b in bindings}
                 moving = frozenset().union(*(dependence(binding.value) for binding in bindings))
-                inner = self._below(frame, bindings, lambda: frame.child(sources, moving))
+                inner = self._below(frame, bindings, lambda: frame.child(sources, moving, bindings=bindings))
                 jet = self(operand, inner, need)
                 if self._guard:
                     self._guard.moved(self, inner, operand)
@@ -297,6 +297,12 @@ class Evaluator:
         return functions.apply(node.name, [value for value, _ in parameters], argument, need)
 
     def _integral(self, node: Integral, frame: Frame, need: Need) -> Jet:
+        if frame.bindings and (outer := frame.parent) and outer.parent:
+            # A moved integral that the enclosing frame does not affect is computed once, outside it.
+            moved = Substitute(node, frame.bindings)
+            seen = dependence(moved)
+            if seen.isdisjoint(outer.sources) and restricted(need, outer.mask(seen)) == need:
+                return self(moved, outer, need)
         wanted = in_order(dependence(node))
         spread = {part: size for part in wanted if (size := frame.value(part, VALUE).batch) > 1}
         if spread:

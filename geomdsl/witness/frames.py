@@ -13,6 +13,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from geomdsl.core.expr import (
+    Binding,
     Block,
     Coefficient,
     Expectation,
@@ -107,6 +108,7 @@ class Frame:
 
     `series` is the generator of a Taylor coefficient, the only kind that may be in a denominator.
     In a `connected` frame the batch samples an interval, so a change of sign in it hides a zero.
+    The frame of a substitution has its `bindings`.
     """
 
     def __init__(
@@ -117,11 +119,13 @@ class Frame:
         moving: frozenset[Part] = frozenset(),
         series: Group | None = None,
         connected: bool = False,
+        bindings: tuple[Binding, ...] = (),
     ) -> None:
         self.layout = layout
         self.parent = parent
         self.sources = sources
         self.moving = moving
+        self.bindings = bindings
         self.depth: int = parent.depth + 1 if parent else 0
         self.series: list[Group] = [*(parent.series if parent else []), *([series] if series else [])]
         self.connected: bool = connected or (parent is not None and parent.connected)

@@ -10,12 +10,12 @@ from random import Random
 from time import monotonic
 
 from geomdsl.core.algebra import Context, Relation, Trial, Unsupported
-from geomdsl.core.expr import Block, Delta
+from geomdsl.core.expr import Block, Coefficient, Delta
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.examine import EXACT, Outcome, examine, simplified, witness
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import PRECISION, Divergent, Inadmissible, TooCostly
+from geomdsl.witness.reals import PRECISION, Inadmissible, TooCostly
 from geomdsl.witness.sampling import Sampler, Style
 
 # Bits for a closer look: with quadrature, at a costly claim, and otherwise.
@@ -23,8 +23,8 @@ _FINE_QUADRATURE, _FINE_COSTLY, _FINE = 192, 512, 4096
 _FEWEST_DIGITS, _GOOD_DIGITS = 2, 6
 # Draws in one dimension before going on to the next, and in all for each point that is wanted.
 _TRIES, _PATIENCE = 12, 25
-# Giving up on an integral takes as long as many other draws.
-_DIVERGENT_DRAWS = 8
+# A draw that fails after much work, as a divergent integral does, counts once more for each of these.
+_DRAW = 1500
 # An instance that takes less work than this is cheap.
 _CHEAP = 20_000
 # When only a few points are wanted, as in an audit, two or three are enough after this much work.
@@ -50,6 +50,9 @@ class _Search:
         self._random = Random(0)
         self._agreed: list[int] = []
         self._general = False
+        self._starts_curved = 1 < points <= _FEW and not any(
+            isinstance(n, Coefficient) for n in problem.nodes
+        )
         self._work = 0
         self._obstacles: Counter[str] = Counter()
         # The seconds that an instance has taken, by its total dimension.
@@ -86,7 +89,8 @@ class _Search:
             spread = self._random.choice((0, 0, 1, 2))
         # An arbitrary density that is not flat needs quadrature, which is dear in many dimensions.
         flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
-        flat &= not (1 < self._wanted <= _FEW and turn == 0 and dimension == 1 and attempt < 4)
+        # With few points there may be no second turn, so the first one has such a density.
+        flat &= not (self._starts_curved and turn == 0 and dimension == 1 and attempt < 4)
         return Style(spread, flat, general=(turn + attempt) % 3 == 0)
 
     def _has_enough(self) -> bool:
@@ -104,14 +108,14 @@ class _Search:
                     return self._result("out of time")
                 if self._has_enough() or draws > 400 + _PATIENCE * self._wanted:
                     return self._result("")
-                start = monotonic()
+                start, self._domain.latest = monotonic(), None
                 try:
                     style = self._style(turn, attempt, total - len(dimensions) + 1)
                     instance = self._sampler.draw(dimensions, style, self._random)
                     outcome, precision = self._look(instance, draws)
                 except Inadmissible as obstacle:
                     self._obstacles[str(obstacle)] += 1
-                    draws += _DIVERGENT_DRAWS * isinstance(obstacle, Divergent)
+                    draws += self._domain.latest.work // _DRAW if self._domain.latest else 0
                     continue
                 except TooCostly as obstacle:
                     self._obstacles[str(obstacle)] += 1
