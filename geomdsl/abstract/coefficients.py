@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable, Iterable
 from fractions import Fraction
+from math import comb
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from flint import fmpq
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from geomdsl.abstract.calculus import Calculus, Direction, Transform
 
 _POWER_BITS = 1 << 20
+_POWER_STEPS = 200_000
 
 _T = TypeVar("_T")
 Memo = dict[Any, tuple[_T, Ledger]]
@@ -214,6 +216,14 @@ class Coefficients:
             for graph, own in next(iter(base)):
                 if own > 0:
                     self.field.require(self.leaf(graph), NONZERO, "a denominator")
+        if (
+            len(base) > 1
+            and exponent > 4
+            and exponent * comb(len(base) + exponent - 1, exponent) > _POWER_STEPS
+        ):
+            # The power is left as one of a value, for the field to multiply out if it must.
+            number, monomial = self._factors(self.promote(base))
+            base = {monomial: rational(number)} if number else {}
         if len(base) == 1:
             [(monomial, coefficient)] = base.items()
             if (fmpq(coefficient).height_bits() - 1) * abs(exponent) > _POWER_BITS:

@@ -65,19 +65,14 @@ class Domain:
         law = self.evaluator.law
         assert law is not None
         # An arbitrary factor can make any integral converge, and the moments generic.
-        if ledger.conditions or not law.arbitrary or not all(map(self._is_roomy, density.supports)):
+        if ledger.conditions or not law.arbitrary:
             self._calculus.coefficients.doubt()
-
-    def _is_roomy(self, support: object) -> bool:
-        """Whether the support is an interval whose ends can certainly be in order."""
-        if not isinstance(support, Interval):
-            return False
-        if support.lower is not None and support.upper is not None:
-            ends = [self.evaluator.value(end, ()) for end in (support.upper, support.lower)]
-            return self._field.inhabited(
-                [Condition(self._calculus.coefficients.promote(difference(*ends)), POSITIVE)]
-            )
-        return True
+        for support in density.supports:
+            if not isinstance(support, Interval):
+                self._calculus.coefficients.doubt()
+            elif support.lower is not None and support.upper is not None:
+                width = self.evaluator.scalar(support.upper) - self.evaluator.scalar(support.lower)
+                self._ledger.conditions[Condition(width, POSITIVE)] = None
 
     def _grant_invertible(self, matrix: Expr) -> None:
         coefficients = self._calculus.coefficients
@@ -88,9 +83,12 @@ class Domain:
             atom.matrix for atom in self._calculus.atoms_under(volume) if isinstance(atom, Volume)
         ]
         condition = Condition(coefficients.promote(volume), NONZERO)
-        generic = len(volume) == 1 and all(self._is_generic(graph) for graph, _ in next(iter(volume)))
-        if not generic and not self._field.inhabited([condition]):
-            coefficients.doubt()
+        for factor, _ in self._field.factor(condition.value)[1]:
+            graph = coefficients.graphs.get(factor)
+            if not (graph and self._is_generic(graph)) and not self._field.inhabited(
+                [Condition(factor, NONZERO)]
+            ):
+                coefficients.doubt()
         self._granted.append(condition)
         self._field.assume(*condition)
 
@@ -199,9 +197,9 @@ class Domain:
         return self._field.inhabited(conditions)
 
     def _is_generic(self, graph: Graph) -> bool:
-        """Whether the graph is never zero, or is a determinant whose diagonal can be made to dominate."""
+        """Whether the graph is a determinant whose diagonal can be made to dominate."""
         if not isinstance(graph.scalar, Volume):
-            return self.evaluator.inverses.nonzero(graph)
+            return False
         matrix, law = graph.scalar.matrix, self.evaluator.law
         atoms = {cell: only_atom(entry) for cell, entry in matrix.entries.items()}
         diagonal = [atoms.get((block, block)) for block in matrix.blocks]

@@ -306,4 +306,7 @@ def _chain(matrix: Expr) -> tuple[list[Expr], list[tuple[Expr, bool]]] | None:
         factor, labels = pending.pop(next(at for at, (_, labels) in enumerate(pending) if label in labels))
         factors.append((factor, labels[1] == label))
         label = labels[0] if labels[1] == label else labels[1]
-    return None if pending else ([factor for factor in matrix.factors if not factor.shape], factors)
+    # A multiple of one plain matrix is taken apart as well by its normal form.
+    if pending or (len(factors) == 1 and not isinstance(factors[0][0], ex.Contract | ex.Inverse)):
+        return None
+    return ([factor for factor in matrix.factors if not factor.shape], factors)

@@ -185,6 +185,10 @@ class Law:
         field, term, rest = max(candidates, key=lambda candidate: len(candidate[0].arguments))
         new = self._trade(build.log_density(self.density), field, term, rest, self.log_mass)
         self.arbitrary = self._observations <= {argument.variable for argument in field.arguments}
+        if len(self._ends) == 1 and isinstance(self.density.supports[0], Interval):
+            for end in self._ends[0]:
+                there = self._calculus.substitution({new.arguments[-1]: end})
+                new.jet(place=there.place(new.home)).arbitrary = True
         for index, direction in enumerate(self.parameters):
             if direction in field.arguments:
                 self._scores[new, tuple(int(at == index) for at in range(len(new.arguments)))] = direction

@@ -272,6 +272,9 @@ class Matrices:
             else:
                 result = outer(result, self.volume(matrix))
             factor = scale(factor, matrix.sign)
+        # An antisymmetric matrix has determinant 0 in odd dimensions, so a sign beside it does not matter.
+        if any(matrix.symmetry < 0 for matrix, _ in parts) and factor[min(factor)] < 0:
+            factor = scale(factor, -1)
         return outer(result, self.scalar_determinant(blocks, factor))
 
     def _factorise(self, blocks: Range, entries: Entries) -> tuple[Tensor, list[_Part]]:
@@ -286,7 +289,9 @@ class Matrices:
         for side in (left, right) if len(blocks) == 1 else ():
             sign = -1 if all(number < 0 for number in entries[cell].values()) else 1
             while step := left_factor(self._tensors, entries[cell]):
-                matrix = self._intern(blocks, {cell: self._tensors.of(step[0])}, sign)
+                matrix = self._intern(
+                    blocks, {cell: self._tensors.of(step[0])}, -1 if step[0].signed else sign
+                )
                 side.append(_Part(matrix, step[1] != (side is right)))
                 entries = {cell: step[2]}
             entries = self.transpose(entries)

@@ -16,7 +16,7 @@ def folded(graph: Graph, metric: Container[Atom]) -> list[tuple[Factor, list[int
     `metric` has the atoms of the raising metric and of its inverse. Only a plain field takes one in.
     """
     vertices = [(atom, list(labels), set[int]()) for atom, labels in graph.vertices]
-    hosts = [vertex for vertex in reversed(vertices) if _is_field(vertex[0]) and vertex[0] not in metric]
+    hosts = [vertex for vertex in reversed(vertices) if is_field(vertex[0]) and vertex[0] not in metric]
     kept = []
     for vertex in vertices:
         atom, ends, _ = vertex
@@ -37,7 +37,7 @@ def folded(graph: Graph, metric: Container[Atom]) -> list[tuple[Factor, list[int
     return kept
 
 
-def _is_field(atom: Factor) -> bool:
+def is_field(atom: Factor) -> bool:
     if not isinstance(atom, Jet) or any(atom.orders) or atom.place is not atom.function.home:
         return False
     return isinstance(atom.function.origin, Field)

@@ -16,7 +16,7 @@ from geomdsl.abstract.labelling import Port
 from geomdsl.abstract.law import Moment
 from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume
 from geomdsl.abstract.names import Letters, Names
-from geomdsl.abstract.raising import folded
+from geomdsl.abstract.raising import folded, is_field
 from geomdsl.abstract.tensors import (
     Dimension,
     Factor,
@@ -236,12 +236,11 @@ class _Writer:
         """The position of the index of a vector, or of a block of a chart's coordinates."""
         assert direction.block is not None
         if chart is not None:
-            function = {(direction.block,): self._domain.evaluator.value(chart, (direction.block,))}
+            blocks: tuple[Block, ...] = (direction.block,)
+            function = {blocks: self._domain.evaluator.value(chart, blocks)}
             letters = Letters(self._notation, ())
             with suppress(_Unwritable):
-                self.array(
-                    function, [(direction.block,)], [Index(letters.fresh(direction.block), True)], letters
-                )
+                self.array(function, [blocks], [Index(letters.fresh(direction.block), True)], letters)
                 return True
             return False
         positions, part = self._notation.positions, build.take(direction.variable, [(direction.block,)])
@@ -342,26 +341,28 @@ class _Writer:
             for argument, value in moved.items()
             if argument not in own
         ]
-        if own and any(
-            self._coordinates in variables_of(value) for d, value in moved.items() if d not in own
-        ):
-            raise _unwritable()
         return Piece(f"({piece.text} at {', '.join(bindings)})") if bindings else piece
 
     def _argument(self, value: Tensor, letters: Letters) -> Piece:
         """A scalar, or a combination of whole vectors, which are written without indices."""
         terms = []
         for monomial, scalar in self._coefficients.settle(value).items():
-            vectors = []
-            for graph, _ in monomial:
-                atom = graph.vertices[0][0]
-                if graph.legs and (graph.edges or not isinstance(atom, Coordinate)):
-                    raise _unwritable()
-                if graph.legs and isinstance(atom, Coordinate):
-                    vectors.append(text.name(self._variable(atom.direction)))
+            vectors = [self._vector(graph) for graph, _ in monomial if graph.legs]
             closed = tuple(power for power in monomial if not power[0].legs)
             terms.append(self._term(closed, scalar, (), letters, vectors))
         return text.total(terms)
+
+    def _vector(self, graph: Graph) -> Piece:
+        atom = graph.vertices[0][0]
+        if isinstance(atom, Coordinate) and not graph.edges:
+            variable, block = atom.direction
+            if variable is self._coordinates or variable.kind == "point" or variable.shape == ((block,),):
+                return text.name(self._variable(atom.direction))
+        if isinstance(atom, Jet) and is_field(atom) and not graph.edges:
+            field = atom.function.origin
+            if isinstance(field, Field) and field.shape == (atom.slots,) and field.upper == (True,):
+                return text.name(self._names.of(field), True)
+        raise _unwritable()
 
     def _moment(self, moment: Moment, spelt: list[str], letters: Letters) -> _Term:
         moved = self._moved(moment.law.parameters, moment.place)
