@@ -71,7 +71,7 @@ def _path(
         if size(rest[-1]) > limit:
             from opt_einsum.paths import auto
 
-            return list(auto(labels, output, dict(sizes)))  # type: ignore[arg-type]
+            return list(auto(labels, output, dict(sizes)))
     return path
 
 

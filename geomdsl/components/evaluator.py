@@ -163,7 +163,7 @@ class Evaluator:
         raise Unsupported(f"cannot evaluate a {type(expr).__name__} in a model")
 
     def _products(self, node: Contract) -> Products:
-        operands, sizes = [], {}
+        operands, sizes = [], dict[int, int]()
         for factor, labels in zip(node.factors, node.labels, strict=True):
             sizes.update(zip(labels, map(len, factor.shape), strict=True))
             operands.append(self._operand(factor, labels))
@@ -204,7 +204,7 @@ class Evaluator:
             place + index: result
             for place in ([()] if node.range is None else [(block,) for block in node.range])
             for index, code in operand.items()
-            if (traced is None or index[traced - 1] is place[0])
+            if (traced is None or (index[traced - 1],) == place)
             and (result := derivative(code, symbols[place]))
         }
 
@@ -226,8 +226,8 @@ class Evaluator:
     def relocate(self, node: Substitute) -> tuple[dict[tuple[Block, ...], Scalar], dict[Scalar, Scalar]]:
         """The entries before substitution, and the new values. The domain is noted at the new values."""
         moves = {}
-        for variable, block, value in node.bindings:
-            moves[self.symbols(variable)[() if block is None else (block,)]] = self.scalar(value)
+        for variable, block, image in node.bindings:
+            moves[self.symbols(variable)[() if block is None else (block,)]] = self.scalar(image)
         reduce = self.hypotheses.reduce
         with self.field.record(propagate=False) as inner:
             entries = {index: reduce(entry) for index, entry in self.entries(node.operand).items()}

@@ -199,10 +199,7 @@ class Hypotheses:
         self.rules[leaf] = rule
         owner = jet.field if jet else self._declared[leaf]
         self._inequalities += [(bound, rule.names) for bound in self._ranges() if leaf in bound.value.leaves]
-        fixed = all(
-            self._rank(part) or part.generator.kind == "symbol" or not jet_of(part)
-            for part in rule.value.leaves
-        )
+        fixed = all(self._rank(part) or not jet_of(part) for part in rule.value.leaves)
         if not fixed or (isinstance(owner, Variable) and owner.integer and rule.value.rational is None):
             self.solvable = False
 

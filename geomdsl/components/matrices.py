@@ -31,7 +31,8 @@ class _Square:
             eliminated = self._eliminate() if len(range_) > _FEW_ROWS else None
         if eliminated is None and len(range_) > _MOST_ROWS_BY_MINORS:
             raise Unsupported("a matrix is too large to invert without a pivot that is certainly not zero")
-        self.determinant, self._inverse = eliminated or (self._minor(range_, range_), None)
+        self.determinant: int = eliminated[0] if eliminated else self._minor(range_, range_)
+        self._inverse: Array | None = eliminated[1] if eliminated else None
 
     def _minor(self, rows: Range, columns: Range) -> int:
         if (rows, columns) not in self._minors:
@@ -65,7 +66,7 @@ class _Square:
                         dot([(entry,), (-factor, reciprocal, above)])
                         for entry, above in zip(row, top, strict=True)
                     ]
-        inverse = {
+        inverse: Array = {
             (row, column): entry
             for row, entries in zip(self._range, table, strict=True)
             for column, entry in zip(order, entries, strict=True)

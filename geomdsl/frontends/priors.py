@@ -8,13 +8,17 @@ from __future__ import annotations
 
 import argparse
 import json
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from geomdsl.checking import clock
+from geomdsl.checking.engines import is_concrete
 from geomdsl.checking.session import Session, open_scope
 from geomdsl.components.algebra import ComponentAlgebra
 from geomdsl.core import build
@@ -25,8 +29,10 @@ from geomdsl.errors import UsageError
 from geomdsl.printing.text import to_text
 
 _KINDS = {"pm": "probability matching", "mm": "moment matching"}
-# The table cuts an equation or an obstruction at this length. JSON has them whole.
-_LONGEST_TEXT = 300
+# The table gives a longer equation by the name of its condition. JSON has it whole.
+_LONGEST_EQUATION = 160
+
+T = TypeVar("T")
 
 
 class Job(NamedTuple):
@@ -44,13 +50,13 @@ class Job(NamedTuple):
 
 class Finder:
     def __init__(self, session: Session) -> None:
-        algebra, context = session.algebra, session.context
-        if not isinstance(algebra, ComponentAlgebra) or "alpha_parallel" not in session.definitions:
+        context = self._context = session.context
+        if not is_concrete(context) or "alpha_parallel" not in session.definitions:
             hint = (
                 "a model names its coordinates, gives a density, and extends a family such as Regular or oTF"
             )
             raise UsageError(f"`{session.name}` is not a statistical model", hints=[hint])
-        self._session, self._algebra, self._coordinates = session, algebra, context.coordinates
+        self._session, self._notation, self._coordinates = session, session.notation, context.coordinates
         self._names = dict(zip(context.blocks, session.coordinates, strict=True))
         self._unknown = Field(self._unused("p", "prior"), context.coordinates, context.blocks)
         self._unknown.bounds.append(Bound(self._unknown, build.ZERO, True, True))
@@ -67,6 +73,13 @@ class Finder:
             partial(self._off_parallel, self._alpha),
             f"alpha_parallel({self._unknown.name}, {self._alpha.name})",
         )
+
+    def _ask(self, step: Callable[[ComponentAlgebra], T]) -> T:
+        """One step of the algebra, within the time that is left for the row."""
+        return self._session.engines.concretely(self._context, step)
+
+    def _is_zero(self, expr: Expr) -> bool:
+        return self._ask(lambda algebra: algebra.is_zero(expr))
 
     def _unused(self, *names: str) -> str:
         candidates = (*names, *(f"{names[0]}{k}" for k in range(1, 1000)))
@@ -111,7 +124,7 @@ class Finder:
     def _moment(self, block: Block, prior: Expr) -> Expr:
         """One parameter is matched when its row of the inverse metric annihilates the residuals."""
         residuals = self._apply("mm_regular", prior)
-        row = build.take(Inverse(self._session.context.invertible[0]), [block, residuals.shape[0]])
+        row = build.take(Inverse(self._context.invertible[0]), [block, residuals.shape[0]])
         return build.contract([(row, "j"), (residuals, "j")], "")
 
     def _subject(self, name: str, regular: Sequence[Block]) -> tuple[str]:
@@ -121,7 +134,7 @@ class Finder:
             if block not in regular:
                 tilted = build.call("exp", build.take(self._coordinates, [block]))
                 with suppress(Undefined, Unsupported):
-                    if not self._algebra.is_zero(
+                    if not self._is_zero(
                         build.subtract(self._apply(name, tilted), self._apply(name, build.ONE))
                     ):
                         moving.append(self._names[block])
@@ -130,34 +143,35 @@ class Finder:
     def _solve(self, unknown: Expr, residuals: Sequence[Expr], quick: bool = False) -> Solution:
         relations = [Relation(residual, "=", build.zero(residual.shape)) for residual in residuals]
         try:
-            return self._algebra.solve([unknown], relations, self._session.notation, quick)
+            return self._ask(lambda algebra: algebra.solve([unknown], relations, self._notation, quick))
         except (Undefined, Unsupported) as failure:
             return Solution("unknown", obstruction=str(failure))
 
     def _does(self, prior: Expr, job: Job) -> bool:
         with suppress(Undefined, Unsupported):
-            return self._algebra.is_zero(job.residual(prior))
+            return self._is_zero(job.residual(prior))
         return False
 
-    def _find(self, jobs: Sequence[Job], quick: bool = False) -> tuple[Solution, Expr | None]:
+    def _find(self, job: Job) -> tuple[Solution, Expr | None]:
         """A solution, and its prior once that has been checked by substitution."""
-        solution = self._solve(self._unknown, [job.residual(self._unknown) for job in jobs], quick)
+        solution = self._solve(self._unknown, [job.residual(self._unknown)])
         prior = solution.values.get(self._unknown)
-        if prior is None or all(self._does(prior, job) for job in jobs):
+        if prior is None or self._does(prior, job):
             return solution, prior
         return Solution("unknown", obstruction="a likely solution could not be confirmed"), None
 
     def _text(self, prior: Expr) -> str:
-        notation = self._session.notation._replace(definitions={})
+        notation = self._notation._replace(definitions={})
         try:
             return to_text(prior, notation)
         except Unsupported:
-            return to_text(self._algebra.simplify(prior), notation)
+            return to_text(self._ask(lambda algebra: algebra.simplify(prior)), notation)
 
     def table(self) -> dict[str, Any]:
         rows, priors = [], {}
         for job in [self._jeffreys, self._parallel, *self._matching_jobs()]:
-            solution, prior = self._find([job])
+            self._session.engines.restart()
+            solution, prior = self._find(job)
             if prior is not None:
                 priors[job] = prior
             rows.append(
@@ -170,8 +184,10 @@ class Finder:
                     "generality": solution.generality,
                     "obstruction": solution.obstruction,
                     "equation": solution.equations or f"{job.written} = 0",
+                    "condition": f"{job.written} = 0",
                 }
             )
+        self._session.engines.restart()
         shared = [{"prior": self._text(prior), "jobs": labels} for prior, labels in self._shared(priors)]
         return {
             "model": self._session.name,
@@ -216,27 +232,24 @@ class Finder:
         ]
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} … (--json has all of it)"
+def _answer(row: dict[str, Any], width: int) -> str:
+    if row["status"] == "solved":
+        return f"{row['prior']:<{width}}  ({row['generality']})" if row["parameters"] else row["prior"]
+    if row["status"] == "unsolvable":
+        return "none exists"
+    if row["obstruction"].startswith("none exists"):
+        return row["obstruction"]
+    short = len(row["equation"]) <= _LONGEST_EQUATION
+    return f"no formula found for {row['equation' if short else 'condition']}"
 
 
 def _lines(table: dict[str, Any]) -> Iterator[str]:
+    rows = table["priors"]
     yield f"{table['model']}: priors for {', '.join(table['coordinates'])}, each up to a constant factor"
     yield ""
-    width = max(len(row["job"]) for row in table["priors"])
-    reach = max(
-        (len(row["prior"]) for row in table["priors"] if row["prior"] and len(row["prior"]) < 40), default=0
-    )
-    for row in table["priors"]:
-        if row["status"] == "solved":
-            cells = [f"{row['prior']:<{reach}}  ({row['generality']})" if row["parameters"] else row["prior"]]
-        elif row["status"] == "unsolvable":
-            cells = ["none exists"]
-        elif row["obstruction"].startswith("none exists"):
-            cells = [row["obstruction"]]
-        else:
-            cells = [f"not found: {_cut(row['equation'] or row['obstruction'])}"]
-        yield f"  {row['job']:<{width}}  {cells[0]}"
+    left = max(len(row["job"]) for row in rows)
+    width = max((len(row["prior"]) for row in rows if row["prior"] and len(row["prior"]) < 40), default=0)
+    yield from (f"  {row['job']:<{left}}  {_answer(row, width)}" for row in rows)
     if table["shared"]:
         yield from ("", "Priors that do several jobs", "")
     for entry in table["shared"]:
@@ -247,13 +260,18 @@ def _lines(table: dict[str, Any]) -> Iterator[str]:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("script", help="a .geo file, or the name of a library file")
     parser.add_argument("--model", metavar="NAME", help="the model; by default, the script's last")
+    parser.add_argument(
+        "--timeout", type=float, default=20.0, metavar="SECONDS", help="for each row (default 20)"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(arguments: argparse.Namespace) -> int:
     path = Path(arguments.script)
-    table = Finder(
-        open_scope(path if path.suffix or path.exists() else arguments.script, arguments.model)
-    ).table()
+    session = open_scope(path if path.suffix or path.exists() else arguments.script, arguments.model)
+    session.engines.timeout = arguments.timeout
+    if hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread():
+        clock.install()
+    table = Finder(session).table()
     print(json.dumps(table, ensure_ascii=False, indent=2) if arguments.json else "\n".join(_lines(table)))
     return 0

@@ -245,7 +245,7 @@ class Printer:
         raise Unsupported("cannot print the determinant of a matrix that has no name")
 
     def _product(self, factors: Iterable[Expr]) -> Piece:
-        coefficient, above, below = Fraction(1), [], []
+        coefficient, above, below = Fraction(1), list[Piece](), list[Piece]()
         pending = list(factors)[::-1]
         while pending:
             factor = pending.pop()

@@ -1,9 +1,10 @@
 """`solve` claims no more than is certain, and `geomdsl priors` tabulates what it finds."""
 
 import json
+import random
 
 import pytest
-from support import scope
+from support import scope, statuses
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation
@@ -51,6 +52,27 @@ def test_generality(unknown, residuals, generality):
     solution = solved(unknown, *residuals)
     assert solution.status == "solved"
     assert solution.generality.rstrip("-2") == generality
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_planted_solution_is_never_denied(seed):
+    rng = random.Random(seed)
+    pieces = ["1", "u", "v", "w", "u v", "1 + u^2", "1/v", "a", "a u", "exp(w)", "u + v", "sqrt(v)", "0", "0"]
+    planted = " * ".join(
+        f"({base})^({rng.randint(-3, 3)}/2)" for base in rng.sample(["u", "v", "u + v", "exp(u w)"], 2)
+    )
+
+    def along(slopes, function):
+        return " + ".join(
+            f"({slope}) * ∂_{x} log({function})" for slope, x in zip(slopes, "uvw", strict=True)
+        )
+
+    fields = [[rng.choice(pieces) for _ in range(3)] for _ in range(rng.randint(1, 3))]
+    equations = ", ".join(f"{along(slopes, 'p')} = {along(slopes, planted)}" for slopes in fields)
+    text = (
+        f"model M {{\n coordinates u > 0, v > 0, w\n constant a\n solve s for scalar p > 0: {equations}\n}}"
+    )
+    assert statuses(text)["s"] != "unsolvable"
 
 
 def table(capsys, script, model):

@@ -105,7 +105,7 @@ class ConstantSearch:
             self._exhaustive &= not equations
             yield values
             return
-        equation, *rest = sorted(equations, key=lambda e: (self._is_open(e), domain.varies(e), e.size))
+        equation, *rest = sorted(equations, key=self._difficulty)
         factors = [
             f for f in domain.factors(equation.numerator) if not field.signs(f, domain.conditions) <= NONZERO
         ]
@@ -124,38 +124,56 @@ class ConstantSearch:
             self._exhaustive &= domain.densely_non_zero(closed)
         elif closed:
             self._exhaustive &= domain.somewhere_non_zero(closed)
-        if domain.varies(varying) and (implied := self._coefficients(varying)):
+        for implied in self._coefficients(varying) if domain.varies(varying) else ():
             yield from self._cases([*implied, *rest], values)
         for factor in factors:
             if factor not in closed and not domain.varies(factor):
                 yield from self._roots(factor, rest, values)
 
-    def _coefficients(self, equation: Scalar) -> list[Scalar]:
-        """Equations free of the coordinates, which follow if `equation` holds at every point."""
+    def _difficulty(self, equation: Scalar) -> tuple[int, ...]:
+        """Closed equations first, then those that split by the coordinates, then the others by degree."""
+        field, varies = self._field, self._domain.varies
+        degrees = [
+            max(parts)
+            for m in self._unknowns
+            if max(parts := field.coefficients(equation.numerator, m) or {}, default=0)
+            and not any(field.depends(part, m) for part in parts.values())
+        ]
+        mixed = any(self._is_open(g.value) and varies(g.value) for g in equation.generators)
+        return (
+            self._is_open(equation),
+            mixed,
+            not varies(equation),
+            not degrees,
+            min(degrees, default=0),
+            equation.size,
+        )
+
+    def _coefficients(self, equation: Scalar) -> Iterator[list[Scalar]]:
+        """Simpler equations for each case in which `equation` holds at every point."""
         field, domain = self._field, self._domain
         terms = field.collect(equation, list(self._unknowns))
         if any(domain.varies(monomial) for monomial, _ in terms):
-            # As in θ^m = θ²: two terms that cancel have one logarithmic derivative.
+            # As in θ^m = θ²: terms that cancel have one logarithmic derivative.
             self._exhaustive = False
             parts = field.collect(equation, domain.coordinates)
-            if len(parts) != 2:
-                return [coefficient for _, coefficient in parts]
-            ratio = parts[0][0] / parts[1][0]
-            slopes = [field.diff(ratio, x) / ratio for x in domain.coordinates]
-            return [
-                *(
-                    part
-                    for slope in slopes
-                    if slope
-                    for _, part in field.collect(slope.numerator, domain.coordinates)
-                ),
-                equation,
-            ]
+            powers = [monomial for monomial, _ in parts if self._is_open(monomial)]
+            for other, _ in parts if len(powers) == 1 else ():
+                ratio = powers[0] / other
+                slopes = [field.diff(ratio, x) / ratio for x in domain.coordinates]
+                pairs = (
+                    pair for slope in slopes for pair in field.collect(slope.numerator, domain.coordinates)
+                )
+                implied = [part for _, part in pairs]
+                if implied and all(map(self._is_open, implied)):
+                    yield [*implied, equation]
+            yield [coefficient for _, coefficient in parts]
+            return
         monomials = [monomial for monomial, _ in terms]
         row = [*(coefficient for _, coefficient in terms), field.zero]
         system = constant_solutions(field, [row], len(terms), domain.coordinates)
         self._exhaustive &= domain.somewhere_non_zero(system.divisors)
-        return [field.dot(list(zip(known, monomials, strict=False))) for known in system.rows.values()]
+        yield [field.dot(list(zip(known, monomials, strict=False))) for known in system.rows.values()]
 
     def _roots(self, factor: Scalar, rest: list[Scalar], values: Values) -> Iterator[Values]:
         """The cases in which an irreducible polynomial, free of the coordinates, is zero."""
@@ -191,14 +209,11 @@ class ConstantSearch:
                     case = [field.substitute(equation, move, closed=True) for equation in rest], known
                 else:
                     self._exhaustive = False
-                    inverses = {
-                        "exp": field.log,
-                        "log": field.exp,
-                        "root": lambda r, g=generator: r**g.degree,
-                    }
-                    if generator.kind not in inverses:
+                    if generator.kind not in ("exp", "log", "root"):
                         continue
-                    case = [generator.arguments[0] - inverses[generator.kind](root), *rest], values
+                    inverse = {"exp": field.log, "log": field.exp}.get(generator.kind)
+                    argument = inverse(root) if inverse else root**generator.degree
+                    case = [generator.arguments[0] - argument, *rest], values
             except Undefined:
                 self._exhaustive = False
                 continue
