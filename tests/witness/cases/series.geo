@@ -41,3 +41,12 @@ manifold Series {
   theorem of_a_shift: variation(h coefficient((f at x = x + ε x), ε, 1), f) = -∂_i (h x^i)
   refute euler_lagrange_sign: variation(g^{ij} ∂_i f ∂_j f / 2, f) = ∂_i (g^{ij} ∂_j f)
 }
+
+model Plane {
+  coordinates a > 0, b
+  indices i j over a, b
+  tensor C^{ij} := [[a + 1, 1], [1, 1]]
+  random u^i ~ normal(C^{ij})
+  theorem characteristic_function: mean(cos(u^a - u^b)) = exp(-a/2)
+  refute independent: mean(cos(u^a - u^b)) = exp(-(a + 2)/2)
+}
