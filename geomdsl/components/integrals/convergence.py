@@ -62,12 +62,13 @@ def critical(segment: Segment, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
     for generator in value.generators:
         if generator.kind == "symbol" or not segment.varies(generator.value):
             continue
-        if generator.kind in ("log", "root", "sign"):
-            watched.append((generator.arguments[0], generator.kind == "sign"))
+        if generator.kind in ("log", "root", "sign", "parity"):
+            if segment.varies(generator.arguments[0]):
+                watched.append((generator.arguments[0], generator.kind in ("sign", "parity")))
         elif generator.kind in SMOOTH_IF_POSITIVE:
             if sign_of(field, generator.arguments[-1]) != 1:
                 raise Stuck
-        elif generator.kind not in BOUNDED | {"exp", "parity"}:
+        elif generator.kind not in BOUNDED | {"exp"}:
             raise Stuck
         for argument in generator.arguments:
             yield from critical(segment, argument)

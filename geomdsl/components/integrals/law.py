@@ -13,7 +13,8 @@ from geomdsl.components.integrals.segment import remembered
 from geomdsl.components.integrals.support import Region, Total
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Density, Expr
-from geomdsl.scalars import NONZERO, Condition, Scalar, Scalars
+from geomdsl.scalars import NONNEGATIVE, NONZERO, Condition, Scalar, Scalars
+from geomdsl.scalars.generator import under
 
 # Functions that cannot be differentiated in every argument.
 _HAVE_ORDERS = frozenset(["gamma_upper", "beta_lower", "zeta", "besseli", "besselk"])
@@ -114,9 +115,11 @@ class Law:
                 and any(generator.kind in _HAVE_ORDERS for generator in factor.generators)
             )
         )
+        # The field admits a negative base at whole exponents, which a family cannot rely on.
+        bases = [Condition(g.arguments[0], NONNEGATIVE) for g in under(kernel) if g.kind == "parity"]
         conditions = [
             condition
-            for condition in ledger.conditions
+            for condition in [*ledger.conditions, *bases]
             if field.depends(condition.value, *observations)
             and not condition.signs >= NONZERO
             and self.sign(condition.value) not in condition.signs

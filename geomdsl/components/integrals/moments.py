@@ -81,7 +81,7 @@ class Moments:
     def flux(self, integrand: Scalar, symbol: Scalar) -> Scalar:
         """What moving ends and singularities add to a derivative. Over several observations none may move."""
         field = self.field
-        edges = [g.arguments[0] for g in under(integrand) if g.kind in ("sign", "root", "log")]
+        edges = [g.arguments[0] for g in under(integrand) if g.kind in ("sign", "parity", "root", "log")]
         edges += [factor for factor, _ in field.factor(integrand.denominator)[1]]
         inside = [e for e in edges if field.depends(e, *self._observations) and not self.region.sign(e)]
         if any(field.depends(edge, symbol) for edge in inside + self.region.limits()):
