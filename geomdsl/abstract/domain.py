@@ -119,7 +119,8 @@ class Domain:
         if operator in (">", ">="):
             self._grant(relation, name)
         else:
-            self._calculus.coefficients.doubt()
+            if operator == "∝":
+                self._calculus.coefficients.doubt()
             self.equations.assume(Equation(tensor, frozenset([name])) for tensor in self._zeros(relation))
         self._restate()
 
@@ -186,6 +187,16 @@ class Domain:
 
     def inhabited(self, ledger: Ledger) -> bool:
         conditions = [*self._ledger.conditions, *ledger.conditions]
+        if self.equations.whole:
+            density = self.context.density
+            if not self.equations.have_solution(set(walk(*density.parts)) if density else ()):
+                return False
+            try:
+                with self._field.record(propagate=False) as rewritten:
+                    self.evaluator.carry(conditions, self.equations.rewriting)
+            except Unsupported:
+                return False
+            conditions += rewritten.conditions
         graphs = self._calculus.coefficients.graphs
         leaves = {leaf for condition in [*conditions, *self._granted] for leaf in condition.value.leaves}
         if any(map(self._calculus.coefficients.is_doubt, leaves)):

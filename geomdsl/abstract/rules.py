@@ -8,7 +8,7 @@ for the linear algebra of `span`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, Transform
@@ -20,7 +20,7 @@ from geomdsl.abstract.matrices import Reciprocal, Volume
 from geomdsl.abstract.span import Equation, cleared
 from geomdsl.abstract.tensors import Factor, Graph, Identity, Tensor, merge, outer, scale
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Field
+from geomdsl.core.expr import Expr, Field
 from geomdsl.scalars import NONZERO
 
 _STEPS = 100_000
@@ -44,6 +44,18 @@ def _covers(pivot: Factor | Graph, atom: Factor | Graph) -> bool:
         if pivot.place is function.home and not function.charted:
             return all(low <= high for low, high in zip(pivot.orders, atom.orders, strict=True))
     return pivot is atom
+
+
+def _unknown(pivot: Factor | Graph) -> Expr | None:
+    """The real constant or the field that a pivot is, or is a derivative of along one coordinate."""
+    if isinstance(pivot, Coordinate):
+        return None if pivot.direction.variable.integer else pivot.direction.variable
+    if not isinstance(pivot, Jet) or not pivot.arbitrary:
+        return None
+    function = pivot.function
+    along = [argument for argument, order in zip(function.arguments, pivot.orders, strict=True) if order]
+    plain = all(argument.block is not None for argument in function.arguments)
+    return function.origin if plain and len(along) < 2 and not any(one.slots for one in along) else None
 
 
 class Rewriting(Transform):
@@ -93,6 +105,8 @@ class Equations:
         self._along = along
         self.rewriting = Rewriting(self._calculus, self._matcher, [])
         self.whole: list[Equation] = []
+        # Whether every rule is one of the equations as it was given, solved for an atom.
+        self._explicit = True
         self._unsolved: list[tuple[Equation, int]] = []
 
     def reduce(self, tensor: Tensor) -> Tensor:
@@ -121,6 +135,26 @@ class Equations:
             while queue:
                 self._calculus.tensors.budget.spend(_STEPS_PER_EQUATION)
                 queue += self._absorb(*queue.pop(0))
+            return
+        self._explicit = False
+
+    def have_solution(self, fixed: Container[Expr]) -> bool:
+        """Whether the equations certainly hold near some point, whatever the objects `fixed` are.
+
+        They do if each in turn defines a new unknown, or gives its highest derivative along one
+        coordinate, for then Cauchy and Kovalevskaya's theorem solves it from any analytic data.
+        """
+        if self._unsolved or not self._explicit:
+            return False
+        earlier: set[object] = set()
+        for pivot, value, _ in self.rewriting.rules:
+            unknown = _unknown(pivot)
+            if unknown is None or unknown in fixed or unknown in earlier:
+                return False
+            for atom in self._calculus.atoms_under(value):
+                earlier.add(atom.function.origin if isinstance(atom, Jet) else _unknown(atom))
+            earlier.add(unknown)
+        return True
 
     def _absorb(self, equation: Equation, depth: int) -> list[tuple[Equation, int]]:
         """The equations that are to be looked at next, each with how often it has been differentiated."""
@@ -141,6 +175,7 @@ class Equations:
         old = self.rewriting.rules
         kept = [other for other in old if not _covers(rule.pivot, other.pivot)]
         self.rewriting = Rewriting(self._calculus, self._matcher, [*kept, rule])
+        self._explicit &= not depth and len(kept) == len(old)
         again = [(other.source, depth) for other in old if _covers(rule.pivot, other.pivot)]
         again += [(equation, depth), *self._unsolved]
         self._unsolved = []

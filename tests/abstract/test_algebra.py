@@ -3,7 +3,7 @@
 import pytest
 from support import errors, report, scope
 
-from geomdsl.core.algebra import Relation, Unsupported
+from geomdsl.core.algebra import Relation, Undefined, Unsupported
 
 HEAD = """
 manifold M {
@@ -64,6 +64,26 @@ def test_a_domain_is_vouched_for_only_if_it_certainly_has_a_point(side, inhabite
     reduction = decide(scope(HEAD + "}"), side, side)
     assert reduction.holds
     assert reduction.inhabited is inhabited
+
+
+@pytest.mark.parametrize(
+    ("equations", "side", "inhabited"),
+    [
+        (["w_i = ∂_i f", "α = 2"], "log(h)", True),
+        (["∂_t p = X^i ∂_i p + f"], "log(p)", True),
+        (["f = -h^2"], "sqrt(f)", False),
+        (["∂_i f = t ∂_i h^2"], "f", False),
+        (["X^i w_i = 1"], "f", False),
+        (["f^2 + h^2 = α"], "log(-α)", False),
+    ],
+)
+def test_equations_are_vouched_for_only_in_solved_form(equations, side, inhabited):
+    assumed = "".join(f"  assume a{k}: {equation}\n" for k, equation in enumerate(equations))
+    try:
+        found = decide(scope(HEAD + assumed + "}"), side, side).inhabited
+    except Undefined:
+        found = False
+    assert found is inhabited
 
 
 def test_a_condition_at_another_point_says_nothing_here():
