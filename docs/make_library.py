@@ -13,8 +13,8 @@ PAGE = Path(__file__).with_name("library.md")
 
 INTRODUCTION = """# The library
 
-`import NAME` reads one of these files, and `geomdsl check NAME` proves its claims. `geomdsl report NAME -o out.html`
-typesets them. A block has all the names of the blocks that it extends.
+`import NAME` reads one of these files, and `geomdsl check NAME` proves its claims.
+`geomdsl report NAME -o out.html` typesets them. A block has all the names of the blocks that it extends.
 
 `python docs/make_library.py` writes this page from the files' own comments: the header of each file, and the
 comment above each block and definition.

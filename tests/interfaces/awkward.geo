@@ -17,7 +17,7 @@ model Long_Name extends oTEF {
   solve found for scalar p > 0: pm_truncation(p) = 0, pm_regular(p, α) = 0
   show g
   show Riem
-  show c at α = 1, k = 3e9
+  show c at α = 2, k = 3e9
   show ∂_α ((α + k + größe + 1)^7 + α^9 k)
   show sqrt(∂_α ((α + k + 1)^7 + α^9 k)) / (1 + ∂_k ((α + k + 2)^8 + α k^9))
 }

@@ -33,13 +33,14 @@ model UnsolvedSum extends Regular {
 # A script, a model, a prior, a point, observations, and their log density where SciPy has it.
 CASES = [
     ("pareto", "Pareto", "1/(α k)", (2.5, 1.5), [1.5, 4.0], stats.pareto(2.5, scale=1.5).logpdf),
-    ("truncated_normal", "TruncatedNormal", "jeffreys", (1, 2, 0.5), [0.7, 90], stats.truncnorm(-0.25, np.inf, 1, 2).logpdf),
+    ("truncated_normal", "TruncatedNormal", "jeffreys", (1, 2, 0.5), [0.7, 90],
+     stats.truncnorm(-0.25, np.inf, 1, 2).logpdf),
     ("truncated_lifetimes", "TruncatedGamma", "1", (2.5, 1.5, 0.5), [0.7, 3], None),
     ("truncated_lifetimes", "TruncatedWeibull", "jeffreys", (1.5, 2, 1), [1.2, 3], None),
-    ("doubly_truncated", "DoublyTruncatedNormal", "1", (0.3, -0.5, -1, 2), [0.1, 1], None),
+    ("doubly_truncated", "DoublyTruncatedNormal", "1", (0.3, -1, 2), [0.1, 1], None),
     ("classical", "GammaFamily", "jeffreys", (300, 2), [140, 160], None),
     ("classical", "BetaFamily", "jeffreys", (2, 3), [0.1, 0.6], stats.beta(2, 3).logpdf),
-    ("classical", "Student", "jeffreys", (0.5, 2, 3), [-4, 1], None),
+    ("classical", "Logistic", "jeffreys", (0.5, 2), [-4, 1], None),
     ("discrete", "Poisson", "jeffreys", (3.5,), [0, 7], stats.poisson(3.5).logpmf),
     ("discrete", "Bernoulli", "jeffreys", (0.3,), [0, 1], stats.bernoulli(0.3).logpmf),
     ("own", "Curved", "1", (0.2,), [2, 3], stats.expon(np.exp(0.2)).logpdf),

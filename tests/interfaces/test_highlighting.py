@@ -10,7 +10,9 @@ from geomdsl.resources import library_files
 from geomdsl.syntax.layout import KEYWORDS
 
 EXTENSION = Path(__file__).parents[2] / "grammar" / "vscode"
-SAMPLE = 'model M extends Regular {\n  theorem metric for scalar f: log(A11_i) = 1.5 letter² otherwise "#" # note\n}'
+SAMPLE = """model M extends Regular {
+  theorem metric for scalar f: log(A11_i) = 1.5 letter² otherwise "#" # note
+}"""
 SCOPES = {
     "keyword.control": Token.Keyword,
     "entity.name.type": Token.Name.Class,
@@ -29,7 +31,8 @@ const textmate = require(root + "/vscode-textmate"), onig = require(root + "/vsc
 const onigLib = onig.loadWASM(fs.readFileSync(root + "/vscode-oniguruma/release/onig.wasm")).then(() => onig);
 const loadGrammar = async () => JSON.parse(fs.readFileSync(grammar, "utf8"));
 new textmate.Registry({ onigLib, loadGrammar }).loadGrammar("source.geo").then((geo) => {
-  const tokens = (line) => geo.tokenizeLine(line).tokens.map((t) => [t.scopes[1], line.slice(t.startIndex, t.endIndex)]);
+  const tokens = (line) =>
+    geo.tokenizeLine(line).tokens.map((t) => [t.scopes[1], line.slice(t.startIndex, t.endIndex)]);
   console.log(JSON.stringify(fs.readFileSync(0, "utf8").split("\\n").flatMap(tokens)));
 });
 """
@@ -43,7 +46,8 @@ def tokens(text):
 def test_pygments_finds_the_lexer_and_tells_labels_from_keywords():
     assert lexers.get_lexer_for_filename("a.geo").name == "geomdsl"
     kinds = {word: kind for kind, word in tokens(SAMPLE)}
-    assert [kinds[word] for word in ("M", "metric", "scalar", "log", "A11_i", "letter", "²", '"#"', "# note")] == [
+    words = ("M", "metric", "scalar", "log", "A11_i", "letter", "²", '"#"', "# note")
+    assert [kinds[word] for word in words] == [
         Token.Name.Class, Token.Name.Label, Token.Keyword, Token.Name.Builtin, Token.Name, Token.Name,
         Token.Number, Token.String, Token.Comment.Single,
     ]  # fmt: skip

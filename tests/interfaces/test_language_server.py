@@ -21,9 +21,7 @@ model Pareto extends Mine {
 }
 """
 MINE = "import otef\nmanifold Mine extends oTEF {\n  # A *good* one.\n  let guess := evol(1/2, 0)\n}\n"
-SLOW = (
-    "model M {\n coordinates a, b, c, d, e\n show ∂_a ((a + b + c + d + e + 1)^60 + exp(a)^60 (a + b)^99)\n}"
-)
+SLOW = "import posterior\nmanifold M extends oTFPosterior {\n scalar π > 0\n show posterior_term(π, 30)\n}"
 
 
 class Editor:
@@ -46,15 +44,14 @@ class Editor:
 
     async def diagnostics(self, count):
         while True:
-            params = await asyncio.wait_for(self.published.get(), 120)
+            params = await asyncio.wait_for(self.published.get(), 60)
             if params.version == self.version and len(params.diagnostics) == count:
                 return sorted(params.diagnostics, key=lambda diagnostic: diagnostic.range.start.line)
 
     async def ask(self, method, line, character):
-        place = {"textDocument": {"uri": self.uri}, "position": {"line": line, "character": character}}
-        return await asyncio.wait_for(
-            self.client.protocol.send_request_async(f"textDocument/{method}", place), 120
-        )
+        place = types.TextDocumentIdentifier(self.uri), types.Position(line, character)
+        params = getattr(types, f"{method.capitalize()}Params")(*place)
+        return await asyncio.wait_for(getattr(self.client, f"text_document_{method}_async")(params), 60)
 
 
 @asynccontextmanager
@@ -72,6 +69,7 @@ async def editor(folder):
         await client.shutdown_async(None)
         client.exit(None)
         await client.stop()
+    assert client._server.returncode == 0
     _, alive = psutil.wait_procs(children, timeout=10)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
@@ -118,7 +116,7 @@ def test_a_slow_check_neither_blocks_nor_outlives_its_text(tmp_path):
         async with editor(tmp_path) as e:
             e.type(SLOW)
             await e.diagnostics(0)
-            assert "coordinates a, b" in (await e.ask("hover", 2, 12)).contents.value
+            assert "let posterior_term" in (await e.ask("hover", 3, 8)).contents.value
             e.type("model M {\n coordinates a\n theorem same: a = a\n}")
             assert (await e.diagnostics(1))[0].code == "proved"
 

@@ -14,7 +14,8 @@ def test_the_library_page_is_current():
 
 
 def test_comments_belong_to_what_follows_them():
-    text = '# Title.\n#\n# Results: one\n#   and two.\n\n# Above.\nmodel M {\n  # Mine.\n  assume a: 1 > 0 otherwise "#" # aside\n}'
+    text = "# Title.\n#\n# Results: one\n#   and two.\n\n"
+    text += '# Above.\nmodel M {\n  # Mine.\n  assume a: 1 > 0 otherwise "#" # aside\n}'
     source = Source("a.geo", text)
     assert comments.header(source) == ["Title.", "Results: one and two."]
     assert comments.above(Span(source, text.index("model"), text.index("{"))) == ["Above."]

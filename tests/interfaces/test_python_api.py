@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -172,3 +173,10 @@ def test_a_missing_extra_gives_one_line(pareto, monkeypatch, command):
         geomdsl.plot(pareto, "χ")
     code, _, errors = command("lsp")
     assert code == 2 and errors.count("\n") == 1 and '".[lsp]"' in errors
+
+
+def test_the_example_in_the_manual():
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    names = {}
+    exec(page.split("```python\n")[1].split("```")[0], names)
+    assert names["result"].n == 5

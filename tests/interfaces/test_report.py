@@ -17,9 +17,10 @@ AWKWARD = Path(__file__).with_name("awkward.geo")
 def browser(program, tmp_path):
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     for flag in [
         *flags.split(),
+        "disable-component-update",
         "disable-sync",
         f"user-data-dir={tmp_path / 'profile'}",
         "window-size=900,900",
@@ -56,7 +57,8 @@ def test_html_in_a_browser(browser, command, tmp_path):
     assert ask("all('.claim.failed b').map(b => b.textContent)") == ["wrong_on_purpose"]
     # Fractions are stacked, long formulas take several lines, and nothing runs off the page.
     assert ask(
-        "all('mfrac').map(f => [...f.children].map(c => c.getBoundingClientRect().top)).every(t => t[0] < t[1])"
+        "all('mfrac').map(f => [...f.children].map(c => c.getBoundingClientRect().top))"
+        ".every(t => t[0] < t[1])"
     )
     assert ask("Math.max(...all('.formula').map(f => f.offsetHeight))") > 100
     assert ask("all('html, .formula').every(e => e.scrollWidth <= e.clientWidth + 1)")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from bisect import bisect_right
 from importlib.metadata import version
 from pathlib import Path
@@ -153,4 +155,6 @@ def serve(timeout: float) -> None:
     server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["\\"]))(
         _completion
     )
-    server.start_io()
+    # pygls closes its output when it stops, and the command line still has to flush its own.
+    with open(os.dup(sys.stdout.fileno()), "wb") as output:
+        server.start_io(stdout=output)

@@ -114,8 +114,10 @@ def entry(line: Line, result: Result | None = None, accept_numerical: bool = Fal
     if result is None:
         return plain
     if result.value is not None and not _is_listed(result):
-        colon = (Mark("relation", ":"),) if isinstance(node, tree.Show) and node.at else (_EQUALS,)
-        formulas = [(*formulas[0], *colon, *formula.read(result.value))]
+        apart = isinstance(node, tree.Show) and node.at  # the point ends in an equation of its own
+        formulas = (
+            [*formulas, _equation((), result.value)] if apart else [_equation(formulas[0], result.value)]
+        )
     passes = result.passes(accept_numerical)
     several = isinstance(node, tree.Claim) and sum(len(chain.relations) for chain in node.chains) > 1
     details = tuple(_details(result, passes, several))

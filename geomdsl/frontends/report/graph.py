@@ -22,6 +22,7 @@ from geomdsl.syntax.spelling import canonical
 # A drawing is measured in points, for labels of 8 points.
 _CHARACTER, _PADDING, _GAP, ROW, HEIGHT = 4.5, 9.0, 32.0, 17.0, 12.0
 _LONGEST_LABEL = 44
+_MOST_NODES = 120
 _SWEEPS = 3
 _OF_THE_DENSITY = re.compile(r"\bE\s*\[|ℓ|\b(?:ell|log_mass)\b")
 
@@ -97,15 +98,16 @@ class Dependencies:
             self.graph.add_edge(part, user)
 
     def beneath(self, claims: Sequence[Node]) -> nx.DiGraph:
-        """The claims and all that they rest on, in the order found, without edges that others imply."""
+        """The claims and what they rest on, the nearest first, without edges that others imply."""
         nodes = dict.fromkeys(claims)
         for node in (queue := list(claims)):
             fresh = [part for part in self.graph.predecessors(node) if part not in nodes]
+            fresh = fresh[: _MOST_NODES - len(nodes)]
             nodes |= dict.fromkeys(fresh)
             queue += fresh
         whole = nx.DiGraph()
         whole.add_nodes_from(nodes)
-        whole.add_edges_from(self.graph.in_edges(nodes))
+        whole.add_edges_from(edge for edge in self.graph.in_edges(nodes) if edge[0] in nodes)
         whole.remove_edges_from(set(whole.edges) - set(nx.transitive_reduction(whole).edges))
         return whole
 
