@@ -151,8 +151,7 @@ class Averages:
         with field.record(propagate=False) as declared:
             self._evaluator.array(build.call("log", density.kernel))
         continuous = all(isinstance(support, Interval) for support in density.supports)
-        for name in ledger.assumptions:
-            field.use(name)
+        field.use(*ledger.assumptions)
         for condition in ledger.conditions:
             value, signs = condition
             if not field.depends(value, *observations):
@@ -171,8 +170,7 @@ class Averages:
         with field.record(propagate=False) as ledger:
             entries = self._evaluator.entries(node.operand)
         symbols = [symbol for random in node.over for symbol in self._evaluator.symbols(random).values()]
-        for name in ledger.assumptions:
-            field.use(name)
+        field.use(*ledger.assumptions)
         for condition in ledger.conditions:
             if not field.depends(condition.value, *symbols):
                 field.require(*condition)

@@ -231,8 +231,7 @@ class Evaluator:
         reduce = self.hypotheses.reduce
         with self.field.record(propagate=False) as inner:
             entries = {index: reduce(entry) for index, entry in self.entries(node.operand).items()}
-        for name in inner.assumptions:
-            self.field.use(name)
+        self.field.use(*inner.assumptions)
         self.hypotheses.require_at(moves)
         for value, signs in inner.conditions:
             self.averages.require_at(reduce(value), signs, moves)

@@ -255,8 +255,7 @@ class Hypotheses:
                 )
             if multiple:
                 self.reduce(value)
-                for name in names:
-                    field.use(name)
+                field.use(*names)
                 return True
         return False
 

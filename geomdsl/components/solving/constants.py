@@ -57,8 +57,7 @@ class ConstantSearch:
                 whole = self._completed(values, equations)
                 if whole is not None and whole not in found:
                     found.append(whole)
-        for name in ledger.assumptions:
-            self._field.use(name)
+        self._field.use(*ledger.assumptions)
         if found:
             first: dict[Expr, Expr] = {
                 self._unknowns[m]: self._field.to_expr(value) for m, value in found[0].items()
@@ -131,21 +130,14 @@ class ConstantSearch:
                 yield from self._roots(factor, rest, values)
 
     def _difficulty(self, equation: Scalar) -> tuple[int, ...]:
-        """Closed equations first, then those that split by the coordinates, then the others by degree."""
-        field, varies = self._field, self._domain.varies
-        degrees = [
-            max(parts)
-            for m in self._unknowns
-            if max(parts := field.coefficients(equation.numerator, m) or {}, default=0)
-            and not any(field.depends(part, m) for part in parts.values())
-        ]
-        mixed = any(self._is_open(g.value) and varies(g.value) for g in equation.generators)
+        """Closed equations first, then those that split by the coordinates, then those in fewest unknowns."""
+        varies = self._domain.varies
+        unknown = [g.value for g in equation.numerator.generators if self._is_open(g.value)]
         return (
             self._is_open(equation),
-            mixed,
+            any(map(varies, unknown)),
             not varies(equation),
-            not degrees,
-            min(degrees, default=0),
+            len(unknown),
             equation.size,
         )
 

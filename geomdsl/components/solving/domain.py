@@ -94,6 +94,8 @@ class Domain:
     def connected(self) -> bool:
         """Whether the region is certainly convex, but for the zeros of denominators."""
         field = self.field
+        if any(self.varies(g.value) and g.kind != "symbol" for wall in self._walls for g in wall.generators):
+            return False
         return not any(self.varies(field.diff(wall, x)) for wall in self._walls for x in self.coordinates)
 
     def _has_parameters(self, value: Scalar) -> bool:

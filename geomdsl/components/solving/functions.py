@@ -9,17 +9,22 @@ from itertools import chain
 from geomdsl.components.display import Display
 from geomdsl.components.evaluator import Evaluator
 from geomdsl.components.jets import Jet, jet_of
+from geomdsl.components.solving import guesses
 from geomdsl.components.solving.direct import isolate, jets_in, superpositions
 from geomdsl.components.solving.domain import Domain
 from geomdsl.components.solving.first_order import FirstOrder, Primitive
 from geomdsl.components.solving.rows import Echelon, Row, involution
 from geomdsl.core import build
-from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Derivative, Determinant, Expectation, Expr, Field, Inverse
+from geomdsl.core.algebra import Unsupported
+from geomdsl.core.expr import Derivative, Expr, Field, Inverse
 from geomdsl.core.solution import Solution
-from geomdsl.scalars import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Condition, Scalar
+from geomdsl.scalars import NEGATIVE, NONZERO, POSITIVE, Condition, Scalar
 
 _MOST_TERMS_SHOWN = 40
+
+
+def _is_closed_form(value: Scalar) -> bool:
+    return not any(leaf.generators[0].hooks for leaf in value.leaves)
 
 
 class FunctionSearch:
@@ -31,13 +36,8 @@ class FunctionSearch:
         display: Display,
         quick: bool,
     ) -> None:
-        self._evaluator, self._field, self._unknown, self._display = (
-            evaluator,
-            evaluator.field,
-            unknown,
-            display,
-        )
-        self._quick = quick
+        self._evaluator, self._field = evaluator, evaluator.field
+        self._unknown, self._display, self._quick = unknown, display, quick
         self._value = evaluator.scalar(unknown)
         jet = jet_of(self._value)
         assert jet is not None
@@ -110,41 +110,8 @@ class FunctionSearch:
             plain[-1],
         ]
 
-    def _volumes(self) -> dict[Scalar, Expr]:
-        """The determinant of each metric and chart, split into the blocks that the facts single out,
-        and the diagonal of the inverse metric.
-        """
-        evaluator, context = self._evaluator, self._evaluator.context
-        positive = [
-            fact.left
-            for fact in context.facts
-            if isinstance(fact.left, Determinant) and fact.right is build.ZERO
-        ]
-        ranges = [fact.matrix.shape[0] for fact in positive]
-        parts: list[Expr] = []
-        for matrix in context.invertible:
-            inner = next((r for r in ranges if set(r) < set(matrix.shape[0])), matrix.shape[0])
-            if any(a is not b and not {a, b} <= set(inner) for a, b in evaluator.array(matrix)):
-                inner = matrix.shape[0]
-            parts.append(Determinant(build.take(matrix, [inner, inner])))
-            parts += [build.take(matrix, [block, block]) for block in matrix.shape[0] if block not in inner]
-        for matrix in context.invertible[:1] if len(context.blocks) > 1 else ():
-            parts += [build.take(Inverse(matrix), [block, block]) for block in matrix.shape[0]]
-        known = {evaluator.scalar(fact) for fact in positive}
-        volumes: dict[Scalar, Expr] = {}
-        for part in parts:
-            value = evaluator.scalar(part)
-            if self._domain.never_zero(value):
-                plain = (
-                    value in known
-                    or Condition(value, NONNEGATIVE) in self._domain.conditions
-                    or self._field.signs(value, self._domain.conditions) <= NONNEGATIVE
-                )
-                volumes.setdefault(value, part if plain else build.call("abs", part))
-        return volumes
-
     def _linear(self, rows: Sequence[Row], logarithmic: bool) -> Solution:
-        volumes = self._volumes()
+        volumes = guesses.volumes(self._evaluator, self._domain)
         with self._field.record(propagate=False) as ledger:
             search = FirstOrder(self._domain, rows, list(volumes))
             primitive, system = search.simple_solution(), None
@@ -159,8 +126,7 @@ class FunctionSearch:
                 solution = (
                     Solution("solved", {self._unknown: value}, generality) if value else Solution("unknown")
                 )
-        for name in ledger.assumptions:
-            self._field.use(name)
+        self._field.use(*ledger.assumptions)
         return solution
 
     def _written(
@@ -215,14 +181,15 @@ class FunctionSearch:
         return Solution("unknown", obstruction=f"{source} {self._described(obstruction)}, which may be 0")
 
     def _described(self, value: Scalar) -> str:
-        """A formula if that is short, and otherwise its value at a point."""
+        """A formula if that is short, and otherwise its value at a point, unless that needs quadrature."""
         field, text = self._field, self._display.text
         if value.size <= _MOST_TERMS_SHOWN:
             return text(value)
-        point = field.sample([*self._domain.conditions, Condition(value, NONZERO)])
+        conditions = [*self._domain.conditions, Condition(value, NONZERO)]
+        point = field.sample(conditions) if _is_closed_form(value) else None
         if point is None:
             return f"a sum of {value.size} terms"
-        place = ", ".join(f"{text(leaf)} = {number}" for leaf, number in point.items() if not jet_of(leaf))
+        place = ", ".join(f"{text(leaf)} = {number}" for leaf, number in point.items())
         return f"{field.ball(value, point, 24).str(6, radius=False)} at {place}"
 
     def _generality(self, search: FirstOrder, system: Echelon | None, logarithmic: bool) -> str:
@@ -235,7 +202,8 @@ class FunctionSearch:
             unique = "unique up to scale" if logarithmic else "unique up to an added constant"
             return unique if self._domain.connected() else f"{unique} on each connected part of the domain"
         charted = self._display.chart_coordinates()
-        charted |= {value: name for value, name in self._statistics() if value not in charted}
+        for value, mean in guesses.statistics(self._evaluator, self._domain).items():
+            charted.setdefault(value, self._display.written(mean))
         invariants = search.invariants(system, list(charted))
         if not invariants:
             return "one solution"
@@ -243,37 +211,20 @@ class FunctionSearch:
         freedom = f"{'times' if logarithmic else 'plus'} any function of {names}"
         return freedom if len(invariants) == missing else f"one solution, {freedom}"
 
-    def _statistics(self) -> Iterator[tuple[Scalar, str]]:
-        """The means of the functions of the observations that make up the scores, with their texts."""
-        evaluator, field, density = self._evaluator, self._field, self._evaluator.context.density
-        if density is None:
-            return
-        observations = [evaluator.scalar(observation) for observation in density.observations]
-        logarithm = evaluator.scalar(build.call("log", density.kernel))
-        scores = (field.diff(logarithm, x) for x in self._domain.coordinates)
-        for term in dict.fromkeys(term for score in scores for term, _ in field.collect(score, observations)):
-            if term.leaves and not self._domain.varies(term):
-                with suppress(Undefined, Unsupported):
-                    mean = Expectation(field.to_expr(term, evaluator.averages.support(density)), density)
-                    yield evaluator.scalar(mean), self._display.written(mean)
-
     def _invariant(self, value: Scalar, name: str | None) -> str:
         if name is None or value in self._domain.coordinates:
             return self._display.text(value)
-        return (
-            f"{name} = {self._display.text(value)}"
-            if value.size + value.denominator.size <= 4
-            and not any(leaf.generators[0].hooks for leaf in value.leaves)
-            else name
-        )
+        short = value.size + value.denominator.size <= 4 and _is_closed_form(value)
+        return f"{name} = {self._display.text(value)}" if short else name
 
     def _direct(self, equations: Sequence[Scalar]) -> Solution:
+        """By an algebraic equation that leaves one candidate, or else by superposition."""
         field, domain, p, unknown = self._field, self._domain, self._value, self._unknown
         everywhere = unknown.depends == self._evaluator.context.blocks
         for equation in equations if everywhere else ():
             if set(self._jets_in(equation)) != {p} or (power := isolate(field, equation, p)) is None:
                 continue
-            # With no other factor p, and an odd power or a known sign, a p^k + b = 0 has this root alone.
+            # With no other factor p, and k = 1 or a known sign, a p^k + b = 0 has this root alone.
             a, b, k = power
             if k > 1 and not (self._signed and field.signs(-b / a) == POSITIVE == field.signs(p)):
                 continue
