@@ -59,3 +59,12 @@ def assignments(texts: Iterable[str], option: str, example: str, value: Callable
 
 def numbers(texts: Iterable[str], option: str) -> dict[str, float]:
     return assignments(texts, option, "k=1.5", number)
+
+
+def _ends(text: str) -> tuple[float, float]:
+    first, last = text.split(":")
+    return number(first), number(last)
+
+
+def ranges(texts: Iterable[str]) -> dict[str, tuple[float, float]]:
+    return assignments(texts, "--range", "γ=-1:2", _ends)

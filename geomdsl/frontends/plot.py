@@ -24,11 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--output", "-o", required=True, metavar="FILE", help="a PNG, SVG or PDF file")
 
 
-def _ends(text: str) -> tuple[float, float]:
-    first, last = text.split(":")
-    return options.number(first), options.number(last)
-
-
 def run(arguments: argparse.Namespace) -> int:
     require("plot", "scipy", "matplotlib")
     from geomdsl.inference import plots
@@ -39,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
             options.script(arguments.script),
             *arguments.expressions,
             model=arguments.model,
-            ranges=options.assignments(arguments.range, "--range", "γ=-1:2", _ends),
+            ranges=options.ranges(arguments.range),
             at=options.numbers(arguments.at, "--at"),
             constants=options.numbers(arguments.set, "--set"),
         )

@@ -16,7 +16,6 @@ from geomdsl.errors import GeomError, Source, UsageError
 from geomdsl.frontends import api, options, terminal
 from geomdsl.frontends.notebook import markdown
 from geomdsl.frontends.notebook.cells import Declarations
-from geomdsl.frontends.plot import _ends
 from geomdsl.frontends.report.entries import Entry, entries
 from geomdsl.frontends.selection import check_selected
 from geomdsl.frontends.values import translated
@@ -102,10 +101,10 @@ def _show(spaces: list[Space], report: Report, source: Source, seconds: float) -
 
     items: list[Entry] = []
     for space in spaces:
-        lines = [line for line in space.lines if line.span.source is source]
         results = [result for result in report.results if result.scope == space.name]
-        answered = {result.text for result in results}
-        items += entries((line for line in lines if line.span.text in answered), results)
+        items += (
+            item for item in entries(space, results, declarations=False) if item.line.span.source is source
+        )
     if items:
         display(
             {"text/markdown": markdown.render(items), "text/plain": terminal.render(report, seconds)},
@@ -119,7 +118,7 @@ def _plot(model: api.Model, arguments: argparse.Namespace) -> None:
     figure = api.plot(
         model,
         *arguments.plot,
-        ranges=options.assignments(arguments.range, "--range", "γ=-1:2", _ends),
+        ranges=options.ranges(arguments.range),
         at=options.numbers(arguments.at, "--at"),
         constants=options.numbers(arguments.set, "--set"),
     )
