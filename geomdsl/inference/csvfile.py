@@ -170,7 +170,12 @@ def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding:
                     f'{path}, row {lines[row]}: "{column[row]}" looks like a summary, and not like data',
                     hints=["delete that row"],
                 )
-    if others := lines[-1] - lines[0] + 1 - len(lines):
+    if width == 1 and (empty := re.search(r'^""$', text, re.MULTILINE)):
+        line = text.count("\n", 0, empty.start()) + 1
+        raise DataError(f"{path}, row {line}: the value is missing", hints=["fill it in, or delete the row"])
+    if others := lines[-1] - start + 1 - len(lines):
+        first = next(line for line, kept in enumerate(lines, start) if line != kept)
         broken = any("\n" in "".join(column) for column in columns)
-        notes.append(f"{others} of the lines among the data {'continue a quoted cell or ' * broken}are blank")
+        what = "blank, or part of a quoted cell" if broken else "blank"
+        notes.append(f"row {first} is {what}" + f", and so are {others - 1} more" * (others > 1))
     return Sheet(names, columns, lines, separator, notes)

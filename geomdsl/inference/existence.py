@@ -53,26 +53,23 @@ def _trusted(logs: Array, noise: Array) -> Array:
     return np.cumprod(np.isfinite(logs) & (noise < 0.02 * np.maximum(change, 1)), axis=0).sum(axis=0)
 
 
-def _diverges(logs: Array, noise: Array, central: Array) -> Array:
-    """Whether ∫ exp(G(v)) dv is infinite, from G at v = 2, 4, 8, ….
+def _diverges(weight: Array, size: Array, noise: Array, central: Array) -> Array:
+    """Whether ∫ exp(G(v)) dv is infinite, from G = `weight` + `size` at v = 2, 4, 8, ….
 
     Off the `central` lines a decay may be too slow to see, so only growth or a constant counts there.
     """
-    count = _trusted(logs, noise)
-    last = np.maximum(count - 1, 3) - np.arange(4)[:, None]
-    values, v = np.take_along_axis(logs, last, axis=0), _RUNGS[last]
-    error = 4 * np.take_along_axis(noise, last, axis=0).max(axis=0) + 1e-9
-    rises = values[:-1] - values[1:]
-    slopes = rises / v[1:]
-    # For G = b v + c log v the slope from v to 2v is b + c log 2 / v, which gives b.
-    rate, earlier = 2 * slopes[:2] - slopes[1:]
-    growing = (rate > 4 * np.abs(rate - earlier) + 1e-3 + error / v[1]) | (
-        rises[0] > 2.5 * np.abs(rises[1]) + 1
-    )
-    decaying = (rises[0] < -error) & (rises[0] < 1.6 * rises[1]) & (rises[1] < 0)
-    level = (rises[0] > -np.log(2) - 0.1) & ~decaying
-    constant = (np.abs(rises[0]) < error) & (error < 1e-4) & (count == len(_RUNGS))
-    return (count >= 4) & (growing | constant | (central & level))
+    size = size + np.zeros_like(weight)
+    noise = noise + 1e-14 * np.abs(size)
+    count = _trusted(weight + size, noise)
+    last = np.maximum(count - 1, 2) - np.array([[2], [1], [0]])
+    # The last two rises. Exponential decay doubles a rise, and a power of v keeps it.
+    fall, gain = (np.diff(np.take_along_axis(part, last, axis=0), axis=0) for part in (weight, size))
+    (before, rise), error = fall + gain, 4 * np.take_along_axis(noise, last, axis=0).max(axis=0) + 1e-9
+    growing = (rise > error) & (rise > 1.9 * before) & (before > 0)
+    constant = (np.abs(rise) < error) & (error < 1e-4) & (count == len(_RUNGS))
+    level = (rise > -np.log(2) - 0.1) & ~((rise < -error) & (rise < 1.6 * before) & (before < 0))
+    outgrown = (np.abs(fall[1] / fall[0] - 1) < 0.1) & (gain[1] > 1.9 * gain[0]) & (gain[0] > 1)
+    return (count >= 4) & (growing | constant | (central & (level | (outgrown & (count == len(_RUNGS))))))
 
 
 class Tails:
@@ -87,6 +84,9 @@ class Tails:
         ends, closed = self._sample.box
         # A peak within rounding of an end that the parameter cannot reach is the work of rounding.
         self._spurious = (~closed & (np.abs(values - ends) < 1e-13 * np.abs(values))).any(axis=(0, 1))
+        self._spurious |= (
+            np.abs(peak.centre) > 0.9 * np.array([[r.reach] for r in self._sample.ranges])
+        ).any(axis=0)
         lost |= self._spurious
         self._centre = np.where(
             lost, np.where(self._open[:, None], np.clip(peak.centre, -20, 20), 0), peak.centre
@@ -162,7 +162,7 @@ class Tails:
         found: dict[int, str] = {}
         for axis, side, rows, central, tube, log, noise in self._probes:
             size = reduce(np.fmax, [quantity.log(rows, values) for values in tube]) if quantity else 0
-            for line in np.flatnonzero(_diverges(log + size, noise + 1e-14 * np.abs(size), central)):
+            for line in np.flatnonzero(_diverges(log, size, noise, central)):
                 end = self._sample.box.ends[axis, (side[line] + 1) // 2, rows[line]]
                 found.setdefault(rows[line], f"as {self._sample.family.names[axis]} → {_text(end)}")
         for source in [quantity] if quantity else [prior for prior, _ in self._posterior.priors]:
@@ -200,7 +200,7 @@ class Tails:
         beside = self._beside_peak(rows)
         sign = np.sign(quantity.value(rows, self._values(rows, beside)))
         for axis in quantity.formula.axes:
-            v = {**beside, axis: _ACROSS[np.argsort(np.abs(_ACROSS[:, 0]))[:21]] + 0 * rows}
+            v = {**beside, axis: _ACROSS[np.argsort(np.abs(_ACROSS[:, 0]))[:17]] + 0 * rows}
             values = self._values(rows, v)
             value = quantity.value(rows, values)
             undefined = np.isnan(value) & (not quantity.formula.value.integrates)

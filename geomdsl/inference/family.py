@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
@@ -81,7 +81,7 @@ class Family:
         self.names = model.names
         self.region = Region(model)
         self.likelihood = Summand(
-            model.log_density, model.parameters, model.coordinates, model.columns, up_to_constant=True
+            model.log_density, model.parameters, model.coordinates, model.columns, logarithm=True
         )
         self.coordinates = [Formula(model, *pair) for pair in zip(model.coordinates, self.names, strict=True)]
         self.flat = Formula(model, ONE, "the prior")
@@ -152,6 +152,10 @@ class Sample:
         return np.array(list(product(*(choices[ranges.bounded] for ranges in self.ranges)))).swapaxes(0, 1)
 
 
+def _nine_places(log: Array) -> Array:
+    return 1e-9 + 1e-13 * np.abs(log)
+
+
 class Quantity:
     """A formula bound to a sample. With `pooled`, its n counts the rows of all groups."""
 
@@ -170,10 +174,12 @@ class Quantity:
         ]
 
     def value(self, rows: Array, values: Sequence[Array]) -> Array:
-        program = self.formula.value
-        return (program.careful if self.formula.fragile else program)(*self.inputs(rows, values))[0]
+        program, inputs = self.formula.value, self.inputs(rows, values)
+        return program.careful(*inputs) if self.formula.fragile else program(*inputs)[0]
 
-    def log(self, rows: Array, values: Sequence[Array], tolerance: Array = 1e-9) -> Array:
-        """log |value|, to within `tolerance`."""
+    def log(
+        self, rows: Array, values: Sequence[Array], allowed: Callable[[Array], Array] = _nine_places
+    ) -> Array:
+        """log |value|, with no more error than `allowed` gives for it."""
         program, inputs = self.formula.log, self.inputs(rows, values)
-        return (program.careful(*inputs, absolute=tolerance) if self.formula.fragile else program(*inputs))[0]
+        return program.careful(*inputs, allowed=allowed) if self.formula.fragile else program(*inputs)[0]

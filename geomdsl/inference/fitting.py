@@ -215,13 +215,20 @@ class Fitter:
         if sample.likelihood.summarised:
             # The summary of the data has now been checked near the peak, and perhaps refined.
             mle = maximum(sample, sample.log_likelihood, starts)
-        mode = maximum(sample, posterior.density, np.hstack([posterior.peak.centre[:, None], starts]))
+        near = posterior.peak.centre[:, None]
+        alone = family.likelihood.rest is None and posterior.peak.found.all()
+        mode = maximum(sample, posterior.density, near if alone else np.hstack([near, starts]))
 
         absent = "has no maximum inside the ranges"
         quantities = [Quantity(formula, sample) for formula in (*family.coordinates, *self._estimands)]
         points = {
             "mle": (mle.values, f"the likelihood {absent}"),
-            "adjusted_mle": (adjusted(sample, mle.values), "the adjustment needs an MLE with a jump at it"),
+            "adjusted_mle": (
+                adjusted(sample, mle.values),
+                "there is no jump to adjust for"
+                if np.isfinite(mle.values).all()
+                else f"the likelihood {absent}",
+            ),
             "posterior_mode": (mode.values, f"the posterior density {absent}"),
         }
         for name, (values, reason) in points.items():

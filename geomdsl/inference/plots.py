@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -122,7 +123,9 @@ def _shade(axes: Axes, plane: _Plane, values: Array, text: str, pale: bool) -> N
             transform=axes.transAxes,
         )
         return
-    logarithmic = values.min() > 0 and high > 30 * low
+    logarithmic = values.min() > 0 and high > 8 * np.ma.median(values)
+    if logarithmic:
+        low = max(low, np.ma.median(values) / 1e3)
     levels = (np.geomspace if logarithmic else np.linspace)(low, high, 25)
     shading = axes.contourf(
         plane.x,
@@ -130,8 +133,7 @@ def _shade(axes: Axes, plane: _Plane, values: Array, text: str, pale: bool) -> N
         np.ma.clip(values, low, high),
         levels=levels,
         norm=(LogNorm if logarithmic else Normalize)(low, high),
-        cmap="YlGnBu" if pale else "viridis",
-        alpha=0.6 if pale else 1,
+        cmap=ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.55, 64))) if pale else "viridis",
     )
     locator = LogLocator(subs=(1, 3) if high < 1e3 * low else (1,)) if logarithmic else MaxNLocator(7)
     ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
@@ -169,7 +171,7 @@ def plot(
             layers[2][1][1],
             color="#14304f",
             linewidth=0.9,
-            density=1.1,
+            density=1.0,
             arrowsize=0.9,
         )
     subject = f"streamlines of {layers[2][0]}" if 2 in layers else layers[1][0]

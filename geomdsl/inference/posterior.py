@@ -51,15 +51,15 @@ class Posterior:
         self.sample, self.accuracy = sample, accuracy
         self.priors = [(prior, 1 / len(sample.rows) if sample.shared else 1.0)]
         self.priors += [(group_prior, 1.0)] if group_prior else []
-        self._typical: Array | None = None
+        self._height = np.full(len(sample.rows), -np.inf)
         self._summits: list[Peak] = []
         self.peak = self._locate(starts)
         sums = [sample.likelihood, *(mean for quantity, _ in self.priors for mean in quantity.means)]
         if any([part.refine(self.around(4), accuracy.tolerance) for part in sums]):  # noqa: C419
             self.peak = self._locate(starts)
         near = dict(enumerate(self.peak.around(1)))
-        values, log_slope = sample.values(sample.rows, near)
-        self._typical = np.nanmax(sample.log_likelihood(sample.rows, values) + log_slope, axis=0)
+        if not sample.shared:
+            self._height = self.peak.height
         jitter = np.random.default_rng(0)
         moved = np.abs(self.log(sample.rows, near, jitter) - self.log(sample.rows, near))
         self.noise = np.where(np.isfinite(moved), moved, 0).mean(axis=0) / 4
@@ -68,32 +68,31 @@ class Posterior:
         """The coordinates at `reach` widths from the peak in each direction, and last at the peak."""
         return self.sample.values(self.sample.rows, dict(enumerate(self.peak.around(reach))))[0]
 
-    def density(self, rows: Array, values: Sequence[Array]) -> Array:
-        """The log posterior density in the coordinates, up to a constant."""
-        return self._with_priors(self.sample.log_likelihood(rows, values), rows, values, 1e-12)
-
-    def _with_priors(self, log: Array, rows: Array, values: Sequence[Array], tolerance: Array) -> Array:
-        for prior, share in self.priors:
-            log = log + share * prior.log(rows, values, tolerance)
-        return log
+    def density(
+        self, rows: Array, values: Sequence[Array], jitter: np.random.Generator | None = None
+    ) -> Array:
+        """The log posterior density in the coordinates, up to a constant. With groups, one group's part."""
+        log = self.sample.log_likelihood(rows, values, jitter)
+        return sum((share * prior.log(rows, values) for prior, share in self.priors), log)
 
     def log(self, rows: Array, point: Point, jitter: np.random.Generator | None = None) -> Array:
-        """The log weight at a point u. With groups, this is one group's part of it."""
+        """The log weight at a point u."""
         values, log_slope = self.sample.values(rows, point)
         if jitter is not None:
             values = [jittered(value, jitter) for value in values]
-        return self._with_priors(
-            self.sample.log_likelihood(rows, values, jitter) + log_slope, rows, values, 1e-9
-        )
+        return self.density(rows, values, jitter) + log_slope
 
     def _weight(self, rows: Array, values: Sequence[Array], log_slope: Array, tolerance: float) -> Array:
-        """The same, with the prior only as accurate as the likelihood makes it matter."""
+        """The same, with the prior only as accurate as its weight requires."""
         log = self.sample.log_likelihood(rows, values) + log_slope
-        slack: Array = tolerance
-        if self._typical is not None and any(prior.formula.fragile for prior, _ in self.priors):
-            depth = self._typical[rows] - log
-            slack = np.where(depth < 100, np.minimum(tolerance * np.exp(np.maximum(depth, 0)), 0.05), np.inf)
-        return self._with_priors(log, rows, values, slack)
+        for prior, share in self.priors:
+
+            def allowed(log_prior: Array, log: Array = log) -> Array:
+                depth = np.fmax(self._height[rows] - log - np.nan_to_num(log_prior), 0)
+                return np.where(depth < 40, np.minimum(tolerance * np.exp(depth), 0.05), np.inf)
+
+            log = log + share * prior.log(rows, values, allowed)
+        return log
 
     def _rough(self, rows: Array, point: Point) -> Array:
         return self._weight(rows, *self.sample.values(rows, point), 1e-3)
@@ -213,7 +212,8 @@ class Posterior:
             log_mass, means, errors = (
                 np.moveaxis(np.reshape(part, (-1, *shape, count)), -1, 1) for part in each
             )
-            errors = np.vstack([errors[:1].sum(axis=1), errors[1:].reshape(-1, *shape)])
+            total = errors[:1].sum(axis=1)
+            errors = np.vstack([total, (errors[1:] + total * np.abs(means)).reshape(-1, *shape)])
             return Estimate(log_mass[0].sum(axis=0), means.reshape(-1, *shape), errors)
 
         whole = problem._replace(log=self._profile, sample=at, cuts=lambda *_: None)

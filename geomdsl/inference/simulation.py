@@ -187,12 +187,13 @@ def _measures(batch: _Batch) -> dict[Key, Array]:
             (errors[0] < _USELESS) & (errors[1:] < _USELESS) & posterior.peak.found, averages, np.nan
         )
         means = np.full(reference.shape, np.nan)
-        means[axes] = standardised.restored(averages[count:], errors[1 + count :]).values
-        for name, below, gap in zip(names, averages, means - reference, strict=False):
+        slack = means.copy()
+        means[axes], slack[axes] = standardised.restored(averages[count:], errors[1 + count :])
+        for name, below, gap, error in zip(names, averages, means - reference, slack, strict=False):
             # A bound covers the truth exactly when the posterior puts enough mass on the far side of it.
             found[text, "lower", name] = np.heaviside(below - (1 - batch.level), 1)
             found[text, "upper", name] = np.heaviside(batch.level - below, 1)
-            found[text, "gap", name] = gap
+            found[text, "gap", name], found[text, "error", name] = gap, error
         mode = maximum(sample, posterior.density, posterior.peak.centre[:, None]).values
         found[text, "risk", "mode"] = batch.law.divergence(mode)
         found[text, "risk", "mean"] = batch.law.divergence(means)
@@ -216,8 +217,8 @@ def _results(batches: Sequence[_Batch], executor: Executor | None) -> Iterator[d
             future.cancel()
 
 
-def _outcome(key: Key, batch: _Batch, values: Array) -> Outcome:
-    prior, measure, of = key
+def _outcome(key: Key, batch: _Batch, measures: Mapping[Key, Array]) -> Outcome:
+    (prior, measure, of), values = key, measures[key]
     known, reason = values[~np.isnan(values)], None
     if len(known) < len(values):
         reason = (
@@ -233,6 +234,9 @@ def _outcome(key: Key, batch: _Batch, values: Array) -> Outcome:
     if len(known) < 2 or np.isinf(known).any():
         return Outcome(prior, batch.n, measure, of, None, None, len(known) * (len(known) > 1), reason)
     error = known.std(ddof=1) / np.sqrt(len(known))
+    if measure == "gap":
+        # The quadrature's error does not average out, and a gap can be exactly zero.
+        error = np.hypot(error, np.nanmean(measures[prior, "error", of]))
     return Outcome(prior, batch.n, measure, of, float(known.mean()), float(error), len(known), reason)
 
 
@@ -285,16 +289,18 @@ def simulate(
                 first._replace(number=k, size=min(step, replicates - done))
                 for k, done in enumerate(range(0, replicates, step))
             ]
-    collected: dict[tuple[int, Key], list[Array]] = defaultdict(list)
+    collected: dict[int, list[dict[Key, Array]]] = defaultdict(list)
     done = 0
     for batch, measures in zip(batches, _results(batches, executor), strict=True):
-        for key, found in measures.items():
-            collected[batch.n, key].append(found)
+        collected[batch.n].append(measures)
         done += batch.size
         if progress is not None:
             progress(done, replicates * len(sizes))
-    by_size = {batch.n: batch for batch in batches}
-    outcomes = [_outcome(key, by_size[n], np.concatenate(parts)) for (n, key), parts in collected.items()]
+    outcomes = []
+    for batch in (batch for batch in batches if batch.number == 0):
+        parts = collected[batch.n]
+        measures = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        outcomes += [_outcome(key, batch, measures) for key in measures if key[1] != "error"]
     outcomes.sort(key=lambda outcome: -1 if outcome.prior is None else texts.index(outcome.prior))
     return Study(
         source.session.name, dict(zip(family.names, values, strict=True)), level, replicates, seed, outcomes

@@ -65,7 +65,9 @@ class Marginals:
         masses, means, errors = (np.array(part) for part in zip(*runs, strict=True))
         best = np.nan_to_num(errors.max(axis=(1, 2)), nan=np.inf).argmin()
         self.error = float(errors[:, 0].max() + np.ptp(masses) + posterior.noise.max())
-        error = errors[best, 1:] + np.ptp(means, axis=0) + posterior.noise
+        error = (
+            errors[best, 1:] + errors[best, 0] * np.abs(means[best]) + np.ptp(means, axis=0) + posterior.noise
+        )
         self.means = standardised.restored(means[best], error)
         self.units = dict(zip(quantities, standardised.unit, strict=True))
 
@@ -120,7 +122,7 @@ def _solved_quantiles(posterior: Posterior, quantity: Quantity, probabilities: A
             return [np.heaviside(-edge, 1) for edge in edges(lines, values)]
 
         _, found, errors = posterior.means(Averages(below, edges=edges), order)
-        return ndtri(np.clip(found, 1e-15, 1 - 1e-15)) - target, errors[1:] + posterior.noise
+        return ndtri(np.clip(found, 1e-15, 1 - 1e-15)) - target, errors[1:] + errors[0] + posterior.noise
 
     target = ndtri(probabilities)[:, None]
     draws = value(

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from geomdsl.core.build import ONE, ZERO, add, multiply
-from geomdsl.core.expr import Expr, Variable
+from geomdsl.core.build import ONE, ZERO, add, call, multiply, number
+from geomdsl.core.expr import Expr, Sum, Variable
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.program import compiled
 from geomdsl.inference.separation import Separation
 from geomdsl.printing.numeric import leaves
 
+_ROUNDING = number(Fraction(-1, 10**15))
 _BLOCK = 1 << 15
 # The ratio of ranks across a bin, and the nodes in each, from the coarsest summary to the finest.
 _SUMMARIES = ((2.0, 6), (1.3, 8), (1.05, 8))
@@ -27,10 +29,15 @@ class Rows(NamedTuple):
     weights: Array
 
 
+def _terms(expr: Expr) -> list[Expr]:
+    return [part for term in expr.terms for part in _terms(term)] if isinstance(expr, Sum) else [expr]
+
+
 class Summand:
     """A function of the coordinates and of one row, compiled for summing. It pickles.
 
-    With `up_to_constant`, the terms that are free of the coordinates are left out of the sum.
+    For the `logarithm` of a weight, terms that are free of the coordinates are left out, and the sum
+    is lowered by a bound on its rounding, so that cancellation far from the data makes no false peak.
     """
 
     def __init__(
@@ -39,7 +46,7 @@ class Summand:
         parameters: Variable,
         coordinates: Sequence[Expr],
         columns: Sequence[Variable],
-        up_to_constant: bool = False,
+        logarithm: bool = False,
     ) -> None:
         parts = Separation(expr, parameters, columns)
         centres = list(parts.centres.values())
@@ -49,10 +56,13 @@ class Summand:
         totals = [Variable("total", "constant") for _ in statistics]
         coefficients = [*parts.terms.values(), *(kink.coefficient for kink in parts.kinks)]
         terms = [
-            multiply(coefficient, total)
+            multiply(part, total)
             for coefficient, total in zip(coefficients, totals, strict=True)
-            if parameters in coefficient.variables or not up_to_constant
+            for part in _terms(coefficient)
+            if parameters in part.variables or not logarithm
         ]
+        if logarithm:
+            terms.append(multiply(_ROUNDING, add(ZERO, *(call("abs", term) for term in terms))))
         self.total = compiled([add(ZERO, *terms)], [*coordinates, *centres, *totals])
         self.positions = compiled([kink.position for kink in parts.kinks], [*coordinates, *centres])
         self.rest = None if parts.rest is None else compiled([parts.rest], [*coordinates, *columns])

@@ -73,6 +73,8 @@ def tail(z):
         (divide(call("Gamma", a), call("Gamma", b)), [1000.5, 1000], lambda s, t: mp.gamma(s) / mp.gamma(t)),
         (call("log", add(ONE, call("exp", a))), [2000], lambda s: s),
         (call("log", add(ONE, call("exp", a))), [-60], mp.exp),
+        (call("log", add(ONE, a)), [1e-20], mp.log1p),
+        (log_abs(add(ONE, a)), [-4], lambda s: mp.log(3)),
         (subtract(call("exp", a), ONE), [1e-20], mp.expm1),
         (call("log", call("gamma_upper", a, b)), [2.5, 3000], lambda s, t: mp.log(mp.gammainc(s, t))),
         (call("gamma_upper", a, b), [-1, 0.01], mp.gammainc),

@@ -52,7 +52,8 @@ def test_the_same_numbers_in_many_forms(saved, text, column):
 def test_what_is_not_read_as_data_is_reported(saved):
     assert read(saved("1.5\n1234.25\n-3\n")) == (VALUES, ["there is no header, so row 1 is data"])
     notes = read(saved("Fire losses\nloss\n1.5\n\n1234.25\n-3\n"))[1]
-    assert notes == ['row 1 was read as a title: "Fire losses"', "1 of the lines among the data are blank"]
+    assert notes == ['row 1 was read as a title: "Fire losses"', "row 4 is blank"]
+    assert read(saved("x\n\n1\n\n2\n"))[1] == ["row 2 is blank, and so are 1 more"]
     assert "sum of the rows" in read(saved("x\n1\n2\n3\n4\n5\n15\n"))[1][0]
 
 
@@ -64,6 +65,7 @@ def test_what_is_not_read_as_data_is_reported(saved):
         ("Loss in DKK\nn/a\n2\n3\n", 'row 2: "n/a"'),
         ("Loss in DKK\nca. 5\n2\n3\n", 'row 2: "ca. 5"'),
         ("<5\n7\n8\n", 'row 1: "<5"'),
+        ('loss\n1\n""\n2\n', "row 3: the value is missing"),
         ("loss\n1\nNaN\n", 'row 3: "NaN"'),
         ("loss\n1\n1e999\n", 'row 3: "1e999"'),
         ("loss\n1\n1_000\n", 'row 3: "1_000"'),

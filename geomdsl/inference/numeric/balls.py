@@ -15,7 +15,7 @@ from flint import acb, arb, ctx, fmpq
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.printing.numeric import Plan
 
-_PRECISIONS = (192, 640, 2560)
+_PRECISIONS = (192, 768)
 _PRECISION_LOCK = Lock()  # FLINT's working precision belongs to the whole process.
 
 

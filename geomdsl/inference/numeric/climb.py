@@ -14,7 +14,8 @@ from geomdsl.inference.numeric.operations import Array
 # f(lines, u): the functions numbered `lines` (L) at the points u (coordinates × points × L).
 Surface = Callable[[Array, Array], Array]
 
-_STRIDES = np.array([1, 1 / 2, 1 / 4, 1 / 16, 1 / 64])[:, None]
+_STRIDES = np.array([1, 1 / 2, 1 / 4, 1 / 16, 2])[:, None]
+_LADDER = np.array([-1, 1, 2.5, 6, 16, 50, 200, 1500])[:, None]
 _RESCUE = np.outer([-1, 1], [2, 5, 10, 20, 35]).reshape(-1, 1)
 
 
@@ -86,11 +87,17 @@ def best_of(f: Surface, lines: Array, points: Array) -> tuple[Array, Array]:
     return points[:, best, each], values[best, each]
 
 
-def _line_search(f: Surface, lines: Array, here: Array, newton: Array, length: Array) -> tuple[Array, Array]:
-    """Tries from one width up to many times Newton's step, which is `length` widths long."""
-    shorter = np.maximum(length, 4) ** np.linspace(-1, 0, 6)[:-1, None]
-    strides = np.vstack([shorter, np.array([[0.5], [1], [2], [6], [20], [64]]) + 0 * length])
-    return best_of(f, lines, here[:, None] + newton[:, None] * strides)
+def _advance(f: Surface, lines: Array, start: tuple[Array, Array], direction: Array, strides: Array) -> Array:
+    """Moves the `lines` of `start` (centre, height) by the best stride, and returns it, or else 0."""
+    centre, height = start
+    values = heights(f, lines, centre[:, None, lines] + direction[:, None] * strides)
+    best, each = values.argmax(axis=0), np.arange(len(lines))
+    stride = np.where(
+        values[best, each] > height[lines], np.broadcast_to(strides, values.shape)[best, each], 0
+    )
+    centre[:, lines] += np.where(stride != 0, direction * stride, 0)
+    height[lines] = np.maximum(values[best, each], height[lines])
+    return stride
 
 
 def climb(f: Surface, starts: Array, frame: Array, rounds: int = 60, slack: float = 0.3) -> Peak:
@@ -111,10 +118,8 @@ def climb(f: Surface, starts: Array, frame: Array, rounds: int = 60, slack: floa
         here, level, axes = centre[:, lines], height[lines], frame[lines]
         # Far from the peak f is huge, and a difference must stay above its rounding.
         step = np.sqrt(1 + 1e-9 * np.abs(level))
-        around = here[:, None] + along(axes, _stencil(k)) * step
-        values = heights(f, lines, around)
-        best = values.max(axis=0)
-        wall = 1e3 * step**2 + np.maximum(best - level, 0) * 4
+        values = heights(f, lines, here[:, None] + along(axes, _stencil(k)) * step)
+        wall = 1e3 * step**2 + np.maximum(values.max(axis=0) - level, 0) * 4
         slope, curvature = _differences(np.maximum(values, level - wall), level, k)
         slope, curvature = slope / step[:, None], curvature / step[:, None, None] ** 2
         if k == 1:
@@ -124,26 +129,23 @@ def climb(f: Surface, starts: Array, frame: Array, rounds: int = 60, slack: floa
             slope, axes = (slope[:, None] @ turn)[:, 0], axes @ turn
         size = np.clip(np.abs(bends), 1e-3, 1e4)
         steady: Array = ((bends > 0.3) & (bends < 3)).all(axis=1)
-        gain, travel = np.zeros(len(lines)), np.zeros(len(lines))
+        travel = np.zeros_like(slope)
         far = np.flatnonzero(~steady | (np.square(slope).sum(axis=1) > slack**2))
         if far.size:
             move = (slope / size)[far]
-            newton, length = (axes[far] @ move[:, :, None])[:, :, 0].T, np.abs(move).max(axis=1)
-            there, top = _line_search(f, lines[far], here[:, far], newton, length)
-            travel[far] = (
-                np.abs(there - here[:, far]).max(axis=0) / (np.abs(newton).max(axis=0) + 1e-300) * length
-            )
-            there = np.where(best[far] > top, around[:, values[:, far].argmax(axis=0), far], there)
-            gain[far] = np.maximum(top, best[far]) - level[far]
-            rose = gain[far] > 0
-            centre[:, lines[far[rose]]] = there[:, rose]
-            height[lines[far[rose]]] = np.maximum(top, best[far])[rose]
+            newton = (axes[far] @ move[:, :, None])[:, :, 0].T
+            travel[far] = np.abs(move * _advance(f, lines[far], (centre, height), newton, _STRIDES)[:, None])
+        # Where f is not yet like a parabola, each direction of the frame is searched on its own.
+        far = np.flatnonzero(~steady | (np.abs(slope).max(axis=1) > 3))
+        for j in range(k if far.size else 0):
+            direction = axes[far, :, j].T * np.where(slope[far, j] < 0, -1, 1) * step[far]
+            travel[far, j] += np.abs(_advance(f, lines[far], (centre, height), direction, _LADDER))
         # Against a wall such as exp(u) the bend overstates the change, so the correction is damped.
         # On a slope the frame grows only with the distance travelled, or it would overshoot the top.
         stretch = size ** np.where(steady[:, None] | (bends > 500) | (bends < 0.02), -0.5, -0.3)
-        room = np.maximum(np.maximum(travel / 8, 1)[:, None], 3 / (np.abs(slope) + 1e-300))
+        room = np.maximum(np.maximum(travel / 8, 1), 3 / (np.abs(slope) + 1e-300))
         frame[lines] = axes * np.minimum(stretch, room)[:, None]
-        rested = steady & (gain < slack**2 / 2)
+        rested = steady & (height[lines] - level < slack**2 / 2)
         found[lines[rested]] = True
         lines = lines[~rested & (np.abs(frame[lines]).max(axis=(1, 2)) < 1e150)]
     return Peak(centre, frame, height, found)

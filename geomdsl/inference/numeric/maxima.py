@@ -30,7 +30,9 @@ def peaks(f: Surface, starts: Array, several: bool) -> tuple[Peak, list[Peak]]:
     each = climb(
         lambda lines, u: f(rows[lines], u), starts.reshape(k, 1, -1), np.tile(np.eye(k), (len(rows), 1, 1))
     )
-    best = each.height.reshape(points, count).argmax(axis=0) * count + np.arange(count)
+    # A true peak wins over a climb that never ended, as where a density is unbounded in a far corner.
+    ranks = [part.reshape(points, count) for part in (each.height, each.found)]
+    best = np.lexsort(ranks, axis=0)[-1] * count + np.arange(count)
     top = climb(f, each.centre[:, None, best], each.frame[best], rounds=90)
     return top, [each.select(np.arange(count) + start * count) for start in range(points)]
 

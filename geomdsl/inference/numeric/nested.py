@@ -13,7 +13,8 @@ import numpy as np
 
 from geomdsl.inference.numeric.climb import Peak, Surface, climb
 from geomdsl.inference.numeric.operations import Array
-from geomdsl.inference.numeric.panels import Estimate, Lines, Panels, integrate
+from geomdsl.inference.numeric.panels import Estimate, Integrand, Lines, Panels, integrate
+from geomdsl.inference.numeric.trapezoid import integrate_smooth
 
 # A point: an array for each axis. They broadcast, and their last dimension matches that of the rows.
 Point = Mapping[int, Array]
@@ -70,13 +71,14 @@ def nested(
     axis, inner = axes[0], axes[1:]
     lines = Lines(peak.centre[0], peak.widths[0], tolerance, problem.reach[axis])
     lines = lines._replace(cuts=problem.cuts(axis, rows, fixed, lines))
+
+    def along_axis(f: Integrand) -> Estimate:
+        if lines.cuts is None and kept is None:
+            return integrate_smooth(f, lines, problem.nodes)
+        return integrate(f, lines, problem.nodes, kept)
+
     if not inner:
-        return integrate(
-            lambda line, u: problem.sample(rows[line], {**select(fixed, line), axis: u}),
-            lines,
-            problem.nodes,
-            kept,
-        )
+        return along_axis(lambda line, u: problem.sample(rows[line], {**select(fixed, line), axis: u}))
     # A triangular frame gives the normal law of the inner coordinates given the outer one.
     triangle = np.linalg.qr(np.nan_to_num(peak.frame).transpose(0, 2, 1))[1].transpose(0, 2, 1)
     level = peak.height + log_volume(triangle[:, 1:, 1:])
@@ -96,7 +98,7 @@ def nested(
         found = _inner(problem, rows[each], outer, inner, top, tolerance[each], relief)
         return Estimate(*(np.reshape(part, (*np.shape(part)[:-1], *u.shape)) for part in found))
 
-    return integrate(integrand, lines, problem.nodes, kept)
+    return along_axis(integrand)
 
 
 def _inner(
@@ -113,15 +115,16 @@ def _inner(
     values = problem.sample(rows, {**outer, **centre}).means
     means = np.array([np.broadcast_to(value, (1, len(rows)))[0] for value in values]).reshape(-1, len(rows))
     size = 1 + np.abs(means).max(axis=0, initial=0)
-    log_mass = top.height + log_volume(top.frame)
+    log_mass = top.height + log_volume(top.frame) + len(axes) * np.log(2 * np.pi) / 2
     slack = np.nan_to_num(np.exp(level - log_mass) / (10 * size), nan=1)
     tolerance = tolerance * np.maximum(slack, 1)
     errors = np.vstack([np.ones(len(rows)), 1 + np.abs(means)])
-    needed = np.flatnonzero((tolerance < 10) | ((not problem.single_peak) & (top.height > level - 700)))
+    doubtful = np.where(
+        top.found, (not problem.single_peak) & (top.height > level - 700), top.height > level - 1e6
+    )
+    needed = np.flatnonzero((tolerance < 10) | doubtful)
     if needed.size:
         wanted = np.minimum(tolerance[needed], 0.1 if problem.single_peak else 1e-4)
         found = nested(problem, rows[needed], select(outer, needed), axes, top.select(needed), wanted)
         log_mass[needed], means[:, needed], errors[:, needed] = found
-    return Estimate(
-        log_mass + len(axes) * np.log(2 * np.pi) / 2 * ~np.isin(np.arange(len(rows)), needed), means, errors
-    )
+    return Estimate(log_mass, means, errors)

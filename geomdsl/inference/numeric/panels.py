@@ -23,8 +23,8 @@ _PANELS_PER_LINE = 600
 class Estimate(NamedTuple):
     """The logarithm of a weight, and the means of some functions under it.
 
-    `errors` has the relative error of the weight, then the error of each mean. It is None at a
-    single point, where the means are the functions' values.
+    `errors` has the relative error of the weight, then that of its product with each function, over
+    the weight. It is None at a single point, where the means are the functions' values.
     """
 
     log_mass: Array
@@ -76,7 +76,29 @@ def _truncation(terms: Array, whole: bool) -> Array:
     middle, last = sizes[:, 0] + sizes[:, 1], sizes[:, 2] + sizes[:, 3]
     # Gauss's rule is exact to twice the degree, where the coefficients have fallen further.
     fall = np.minimum(last / (middle + 1e-300), 1)
-    return last * (fall if whole else np.maximum(fall, 1 / count))
+    return last * (fall**1.5 if whole else np.maximum(fall, 1 / count))
+
+
+def finite_logs(sample: Estimate, shape: tuple[int, ...]) -> Array:
+    """A point at which the weight has no finite value counts as empty."""
+    return np.broadcast_to(np.where(sample.log_mass < np.inf, sample.log_mass, -np.inf), shape)
+
+
+def weighted(sample: Estimate, logs: Array, spacing: Array) -> Array:
+    """The weight, and the weight times each function (1 + functions × nodes × lines)."""
+    terms = np.empty((1 + len(sample.means), *logs.shape))
+    np.multiply(np.exp(np.maximum(logs, -600)), spacing, out=terms[0])
+    for term, values in zip(terms[1:], sample.means, strict=True):
+        np.multiply(terms[0], values, out=term)
+    np.copyto(terms, 0, where=logs < -600)
+    return terms
+
+
+def inherited_error(sample: Estimate, terms: Array, level: Array) -> Array:
+    """The error that each term brings: that of an inner integral, or else the rounding of its logarithm."""
+    if sample.errors is None:
+        return np.abs(terms) * (4e-16 * np.minimum(np.abs(level), 1e15))
+    return np.where(terms[0] > 0, terms[0] * sample.errors, 0)
 
 
 def _first_panels(lines: Lines, ends: Array) -> tuple[Array, Array, Array, Array]:
@@ -111,24 +133,16 @@ def integrate(f: Integrand, lines: Lines, count: int = 16, kept: list[Panels] | 
         t = (start + half) + half * nodes[:, None]
         sinh = np.sinh(t)
         sample = f(line, lines.centre[line] + lines.width[line] * sinh)
-        logs = np.broadcast_to(np.where(sample.log_mass < np.inf, sample.log_mass, -np.inf), t.shape)
+        logs = finite_logs(sample, t.shape)
         before = level.copy()
         np.maximum.at(level, line, logs.max(axis=0))
         sums = sums * np.exp(before - level)
 
-        terms = np.empty((1 + len(sample.means), *t.shape))
         slope = np.sqrt(1 + sinh * sinh)
-        terms[0] = np.exp(np.maximum(logs - level[line], -700)) * slope
-        for term, values in zip(terms[1:], sample.means, strict=True):
-            np.multiply(terms[0], values, out=term)
-        terms[:, logs < level[line] - 700] = 0
+        terms = weighted(sample, logs - level[line], slope)
         integral = weights @ terms * half
         error = _truncation(terms, kept is None) * half
-        inherited = np.abs(integral) * (4e-16 * np.abs(np.maximum(level[line], -1e15)))
-        if sample.errors is not None:
-            carried = np.abs(terms) * sample.errors[0]
-            carried[1:] += terms[0] * sample.errors[1:]
-            inherited = inherited + weights @ np.where(terms[0] > 0, carried, 0) * half
+        inherited = weights @ inherited_error(sample, terms, level[line]) * half
         scale = by_line(np.abs(integral)) + sums[1]
         allowed = ((scale + scale[0]) * lines.tolerance / 2)[:, line]
 
@@ -155,7 +169,6 @@ def integrate(f: Integrand, lines: Lines, count: int = 16, kept: list[Panels] | 
         side = np.concatenate([np.zeros(2 * len(middle), int), side[grow]])
 
     totals, _, errors = sums / sums[0][0]
-    errors[1:] += errors[0] * np.abs(totals[1:])
     return Estimate(level + np.log(sums[0][0] * lines.width), totals[1:], errors)
 
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from geomdsl.core.expr import Expr
 from geomdsl.inference.numeric.averages import average
+from geomdsl.inference.numeric.mending import mended
 from geomdsl.inference.numeric.operations import OPERATIONS, Array, integer_power
-from geomdsl.printing.numeric import Integrals, Plan, plan
+from geomdsl.printing.numeric import Integrals, Plan, Step, plan
 
 _EPSILON = float(np.finfo(float).eps)
 _EXACT = ("sign", "sign_sum", "sign_Gamma", "integrals", "if_positive")
+
+
+def _ten_digits(value: Array) -> Array:
+    return 1e-10 * np.abs(value)
 
 
 class Program:
@@ -29,8 +34,9 @@ class Program:
         self.integrates = any(step.operation == "integrals" for step in plan.steps)
         self._known: list[Array] = [None] * len(plan.steps)
         self._work: list[tuple[int, Any, tuple[int, ...], list[int]]] = []
-        last_use = {j: k for k, step in enumerate(plan.steps) for j in step.operands}
-        for k, (operation, operands, detail) in enumerate(plan.steps):
+        steps = [_with_log1p(step, plan.steps) for step in plan.steps]
+        last_use = {j: k for k, step in enumerate(steps) for j in step.operands}
+        for k, (operation, operands, detail) in enumerate(steps):
             if operation in ("number", "pi"):
                 self._known[k] = np.float64(np.pi if operation == "pi" else _float(detail))
             elif operation != "input":
@@ -59,39 +65,39 @@ class Program:
                     results[j] = None
         return [results[k] for k in self.plan.outputs]
 
-    def careful(self, *inputs: Array, absolute: Array = 0.0, relative: float = 1e-10) -> list[Array]:
-        """The outputs, computed again with more digits wherever cancellation takes them past a tolerance."""
-        plain = self(*inputs)
-        if self.integrates:
-            return plain
-        jitter = np.random.default_rng(0)
-        doubtful = np.False_
-        for _ in range(2):
-            for value, other in zip(plain, self(*inputs, jitter=jitter), strict=True):
-                with np.errstate(all="ignore"):
-                    doubtful = doubtful | ~(np.abs(other - value) <= absolute + relative * np.abs(value))
-        for position in self.inputs:
-            doubtful = doubtful & np.isfinite(inputs[position])
-        doubtful = doubtful & np.isfinite(absolute)
-        if not doubtful.any():
-            return plain
-        from geomdsl.inference.numeric.balls import exactly
+    def careful(self, *inputs: Array, allowed: Callable[[Array], Array] = _ten_digits) -> Array:
+        """The one output, computed again with more digits wherever cancellation may have spoilt it.
 
-        chosen = [
-            np.broadcast_to(np.asarray(values, dtype=float), doubtful.shape)[doubtful]
-            if position in self.inputs
-            else np.zeros(doubtful.sum())
-            for position, values in enumerate(inputs)
-        ]
-        mended = [np.array(np.broadcast_to(value, doubtful.shape)) for value in plain]
-        for value, better in zip(mended, exactly(self.plan, chosen, int(doubtful.sum())), strict=True):
-            value[doubtful] = np.where(np.isnan(better) & np.isinf(value[doubtful]), value[doubtful], better)
-        return mended
+        `allowed` gives the error that a value may have, which may be infinite.
+        """
+        (value,) = self(*inputs)
+        if self.integrates:
+            return value
+        jitter = np.random.default_rng(0)
+        others = [self(*inputs, jitter=jitter)[0] for _ in range(2)]
+        with np.errstate(all="ignore"):
+            room = allowed(reduce(np.fmax, others, value))
+            doubtful = ~((np.abs(others[0] - value) <= room) & (np.abs(others[1] - value) <= room))
+            doubtful = doubtful & (room != np.inf)
+            for position in self.inputs:
+                doubtful = doubtful & np.isfinite(inputs[position])
+            if not doubtful.any():
+                return value
+            chosen = [
+                np.broadcast_to(np.asarray(values if k in self.inputs else 0, float), doubtful.shape)[
+                    doubtful
+                ]
+                for k, values in enumerate(inputs)
+            ]
+            better = mended(self.plan, chosen, Program)
+        result = np.array(np.broadcast_to(value, doubtful.shape))
+        result[doubtful] = np.where(np.isnan(better) & np.isinf(result[doubtful]), result[doubtful], better)
+        return result
 
 
 def jittered(values: Array, jitter: np.random.Generator) -> Array:
     """`values` moved by a few units in the last place."""
-    return values * (1 + _EPSILON * int(jitter.choice((-4, -3, -2, 2, 3, 4))))
+    return values * (1 + _EPSILON * (-4, -3, -2, 2, 3, 4)[int(6 * jitter.random())])
 
 
 def compiled(outputs: Sequence[Expr], inputs: Sequence[Expr]) -> Program:
@@ -99,14 +105,14 @@ def compiled(outputs: Sequence[Expr], inputs: Sequence[Expr]) -> Program:
 
 
 class Vectorised:
-    """A scalar expression in closed form as a NumPy function of `inputs`, good to about ten digits."""
+    """A scalar expression in closed form as a NumPy function of `inputs`, good to about nine digits."""
 
     def __init__(self, expr: Expr, inputs: Sequence[Expr]) -> None:
         self._program = compiled([expr], inputs)
 
     def __call__(self, *inputs: Array) -> Array:
         shape = np.broadcast_shapes(*map(np.shape, inputs))
-        return np.array(np.broadcast_to(self._program.careful(*inputs)[0], shape))[()]
+        return np.array(np.broadcast_to(self._program.careful(*inputs), shape))[()]
 
 
 def _float(value: Any) -> float:
@@ -116,7 +122,18 @@ def _float(value: Any) -> float:
         return np.inf if value > 0 else -np.inf
 
 
+def _with_log1p(step: Step, steps: Sequence[Step]) -> Step:
+    """log |1 + a| from a itself, or a small a is lost: (1 + x/λ)^λ would be 1 for a large λ."""
+    if step.operation == "log_abs" and (inner := steps[step.operands[0]]).operation == "add":
+        rest = tuple(k for k in inner.operands if steps[k] != Step("number", detail=1))
+        if len(rest) == len(inner.operands) - 1 == 1:
+            return Step("log1p", rest)
+    return step
+
+
 def _function(operation: str, detail: Any) -> Any:
+    if operation == "log1p":
+        return lambda a: np.log1p(np.maximum(a, -2 - a))
     if operation == "integer_power":
         return partial(integer_power, exponent=detail)
     if operation == "item":
