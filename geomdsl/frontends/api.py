@@ -13,6 +13,7 @@ from geomdsl.checking.session import DEFAULT_TIMEOUT, Session, opened
 from geomdsl.elaborate.modules import Loader, Module, Space
 from geomdsl.errors import Source, UsageError
 from geomdsl.extras import require
+from geomdsl.frontends.selection import preload
 from geomdsl.frontends.values import Value, translated
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def check(
     """
     if jobs is not None and jobs < 1:
         raise UsageError("jobs must be at least 1")
+    preload()
     return run.check(map(_located, scripts), timeout, audit, explain, accept_numerical, jobs)
 
 

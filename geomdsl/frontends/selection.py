@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from geomdsl.checking import workers
 from geomdsl.checking.jobs import Event, Job, Runner, plan
@@ -21,6 +22,12 @@ def check_timeout(seconds: float) -> None:
         raise UsageError(f"the timeout must be above 0 and at most {MAX_TIMEOUT:.0f} seconds")
 
 
+def preload() -> None:
+    """Each check forks its workers afresh, so what this process has not imported, each would import again."""
+    for name in ("abstract.algebra", "components.algebra", "components.display", "witness.search"):
+        import_module(f"geomdsl.{name}")
+
+
 def check_selected(
     spaces: Sequence[Space],
     options: Options,
@@ -29,6 +36,7 @@ def check_selected(
 ) -> Report:
     """Every declaration is checked, and the `wanted` claims. `tell` hears of each outcome at once."""
     check_timeout(options.timeout)
+    preload()
     outcomes: dict[object, Result | GeomError] = {}
 
     def note(outcome: Result | GeomError) -> None:

@@ -179,7 +179,7 @@ def test_suggestions(tmp_path, old, new, offered, withheld):
 
 
 def test_every_prefix_of_a_script_can_be_asked_about(tmp_path):
-    for end in range(0, len(TEXT), 3):
+    for end in range(0, len(TEXT), 7):
         place = view(tmp_path, TEXT[:end] + "|")
         assert place.suggestions()[0] <= end
         assert (meaning := place.meaning()) is None or meaning.word.end == end

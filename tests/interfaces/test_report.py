@@ -9,6 +9,7 @@ from selenium import webdriver
 
 from geomdsl.elaborate.modules import Loader
 from geomdsl.frontends.report import graph
+from geomdsl.syntax.parser import parse
 
 AWKWARD = Path(__file__).with_name("awkward.geo")
 
@@ -92,8 +93,8 @@ def test_the_graph_follows_definitions_through_parents():
     lines = {line.label.text: line for line in space.lines if line.keyword == "theorem"}
     dependencies = graph.Dependencies(space)
     claims = [
-        dependencies.add_claim(lines["matches"], "matches", ()),
-        dependencies.add_claim(lines["assumed"], "assumed", ["heavy"]),
+        dependencies.add_claim(lines["matches"], parse(lines["matches"]), "matches", ()),
+        dependencies.add_claim(lines["assumed"], parse(lines["assumed"]), "assumed", ["heavy"]),
     ]
     beneath = dependencies.beneath(claims)
     edges = {(part.label, user.label) for part, user in beneath.edges}

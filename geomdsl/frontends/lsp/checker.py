@@ -8,7 +8,6 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
 from geomdsl.checking.results import WANTED, Result
@@ -16,7 +15,7 @@ from geomdsl.checking.statements import Options
 from geomdsl.elaborate.modules import Loader
 from geomdsl.errors import GeomError, Source, Span
 from geomdsl.frontends import terminal
-from geomdsl.frontends.selection import check_selected
+from geomdsl.frontends.selection import check_selected, preload
 from geomdsl.syntax.layout import Line, sections
 from geomdsl.syntax.parser import parse
 
@@ -80,9 +79,8 @@ def examine(source: Source, timeout: float, tell: Callable[[Finding], None]) -> 
 
 
 def main() -> None:
-    # This process is started ahead of its text, so these imports cost the user no time.
-    for name in ("abstract.algebra", "components.algebra", "witness.search"):
-        import_module(f"geomdsl.{name}")
+    # This process is started ahead of its text, so the imports cost the user no time.
+    preload()
     if request := sys.stdin.read():
         name, text, timeout = json.loads(request)
         examine(Source(name, text), timeout, lambda finding: print(json.dumps(finding), flush=True))

@@ -68,6 +68,18 @@ def _mended(source: Source, offset: int) -> Iterator[Source]:
     return (source._replace(text=mended) for mended in (text, head + text[end:], head + "\n}", head))
 
 
+def _thinned(lines: list[Line], position: int) -> Iterator[list[Line]]:
+    """Ever fewer declarations, until a scope can be made. A `show` keeps the place of one left out."""
+
+    def sound(line: Line) -> Line:
+        return line if line.keyword in CLAIMS or _parses(line) else line._replace(keyword="show")
+
+    yield [sound(line) if k == position else line for k, line in enumerate(lines)]
+    yield (lines := list(map(sound, lines)))
+    yield lines[:position]
+    yield []
+
+
 class View:
     def __init__(self, source: Source, offset: int) -> None:
         self._source, self._offset = source, offset
@@ -82,17 +94,12 @@ class View:
             self._place = self._enter(spaces[-1])
 
     def _enter(self, space: Space) -> Place | None:
-        """Statements are left out until a scope can be made: those that do not parse, then the rest."""
         later = (k for k, line in enumerate(space.lines) if line.span.end >= self._offset)
         position = next(later, len(space.lines))
         if position < len(space.lines) and space.lines[position].span.start <= self._offset:
             self._line = space.lines[position]
-        sound = [
-            line if line.keyword in CLAIMS or _parses(line) else line._replace(keyword="show")
-            for line in space.lines
-        ]
         header = tree.Header("manifold", tree.Name(space.span), ())
-        for lines in (sound, sound[:position], []):
+        for lines in _thinned(space.lines, position):
             with contextlib.suppress(GeomError):
                 return Place(Session(Space(header, lines, space.parents)).scope.level, position)
         return None

@@ -58,7 +58,7 @@ def _drawings(space: Space, items: list[Entry], report: Report) -> list[Drawing]
     for item in items:
         if item.status and item.kind == item.line.keyword:
             label = item.label or comments.without(item.line.span)
-            kinds[dependencies.add_claim(item.line, label, used.get(label, ()))] = colour(item)
+            kinds[dependencies.add_claim(item.line, item.node, label, used.get(label, ()))] = colour(item)
     claims = [claim for claim in kinds if dependencies.graph.degree(claim)]
     count = -(-len(claims) // _CLAIMS_PER_DRAWING)
     parts = (claims[k * len(claims) // count : (k + 1) * len(claims) // count] for k in range(count))
@@ -69,7 +69,7 @@ def document(module: Module, report: Report) -> Document:
     chapters = []
     for space in module.spaces.values():
         results = (result for result in report.results if result.scope == space.name)
-        items = list(entries(space.lines, results, report.accept_numerical))
+        items = list(entries(space, results, report.accept_numerical))
         chapters.append(_chapter(space, items, _drawings(space, items, report)))
     needed = {box.target for chapter in chapters for drawing in chapter.drawings for box in drawing.boxes}
     ancestors = dict.fromkeys(up for space in module.spaces.values() for up in space.ancestors)
@@ -77,7 +77,7 @@ def document(module: Module, report: Report) -> Document:
         _chapter(space, items, [])
         for space in ancestors
         if space not in module.spaces.values()
-        and (items := [entry(line) for line in space.lines if line.span in needed])
+        and (items := [entry(space, k) for k, line in enumerate(space.lines) if line.span in needed])
     ]
     title, remarks = Path(module.source.name).name, comments.header(module.source)
     return Document(title, remarks, terminal.summary(report), report.ok, chapters, imported)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from geomdsl.checking.results import WANTED, Result
 from geomdsl.core.algebra import Text, Witness
+from geomdsl.elaborate.modules import CLAIMS, Space
 from geomdsl.errors import Source
 from geomdsl.frontends import comments, terminal
 from geomdsl.printing import formula
@@ -27,6 +28,7 @@ class Entry(NamedTuple):
     """`given` has a claim's own declarations. `remarks` stood above the statement, and `aside` beside it."""
 
     line: Line
+    node: tree.Statement
     kind: str
     label: str
     given: Sentence
@@ -97,8 +99,9 @@ def _is_listed(result: Result) -> bool:
     return rank > 2 or (rank == 2 and len(terminal.flat(result.value)) > 200)
 
 
-def entry(line: Line, result: Result | None = None, accept_numerical: bool = False) -> Entry:
-    node = parse(line)
+def entry(space: Space, position: int, result: Result | None = None, accept_numerical: bool = False) -> Entry:
+    line = space.lines[position]
+    node = parse(line) if line.keyword in CLAIMS else space.declarations[position]
     label, formulas = "", formula.statement(node)
     given: list[str | Row] = []
     if isinstance(node, tree.Claim):
@@ -109,7 +112,14 @@ def entry(line: Line, result: Result | None = None, accept_numerical: bool = Fal
     elif isinstance(node, tree.Coordinates) and node.chart:
         label = node.chart.text
     plain = Entry(
-        line, line.keyword, label, given, formulas, comments.above(line.span), comments.beside(line.span)
+        line,
+        node,
+        line.keyword,
+        label,
+        given,
+        formulas,
+        comments.above(line.span),
+        comments.beside(line.span),
     )
     if result is None:
         return plain
@@ -125,16 +135,17 @@ def entry(line: Line, result: Result | None = None, accept_numerical: bool = Fal
 
 
 def entries(
-    lines: Iterable[Line], results: Iterable[Result], accept_numerical: bool = False
+    space: Space, results: Iterable[Result], accept_numerical: bool = False, declarations: bool = True
 ) -> Iterator[Entry]:
-    """The statements of one block in one source. A declaration's undecided conditions follow it."""
+    """What has a result, and perhaps the `declarations`, each followed by its undecided conditions."""
     waiting: dict[tuple[int, str], list[Result]] = {}
     for result in results:
         waiting.setdefault((result.line, result.text), []).append(result)
-    for line in lines:
+    for position, line in enumerate(space.lines):
         found = waiting.get((line.span.line, line.span.text), [])
         own = [result for result in found if result.kind == line.keyword]
-        yield entry(line, own[0] if own else None, accept_numerical)
+        if own or declarations:
+            yield entry(space, position, own[0] if own else None, accept_numerical)
         for result in found if not own else ():
-            condition = entry(line, result, accept_numerical)
+            condition = entry(space, position, result, accept_numerical)
             yield condition._replace(kind="require", label=result.name, formulas=[], remarks=[], aside="")

@@ -16,7 +16,6 @@ from geomdsl.elaborate.names import Place
 from geomdsl.errors import Span
 from geomdsl.syntax import tree
 from geomdsl.syntax.layout import Line
-from geomdsl.syntax.parser import parse
 from geomdsl.syntax.spelling import canonical
 
 # A drawing is measured in points, for labels of 8 points.
@@ -52,8 +51,8 @@ class Dependencies:
         self._place = {line.span: Place(self._scope.level, k) for k, line in enumerate(space.lines)}
         self.graph = nx.DiGraph()
 
-    def add_claim(self, line: Line, label: str, assumptions: Sequence[str]) -> Node:
-        claim, node = Node(line, label), parse(line)
+    def add_claim(self, line: Line, node: tree.Statement, label: str, assumptions: Sequence[str]) -> Node:
+        claim = Node(line, label)
         self.graph.add_node(claim)
         self._link(
             claim,
