@@ -79,6 +79,10 @@ class ScriptError(GeomError):
     """A mistake in a .geo script."""
 
 
+class LimitError(ScriptError):
+    """A definition that unfolds past a stated limit."""
+
+
 class DataError(GeomError):
     """A mistake in the data, or data on which the question has no answer."""
 
@@ -90,7 +94,8 @@ class UsageError(GeomError):
 def _underline(span: Span, reach: int = 100) -> list[str]:
     text = span.source.text
     first = max(span.start - span.column + 1, span.start - reach)
-    line = text[first : span.start + reach].split("\n", 1)[0].replace("\t", " ")
+    line = text[first : span.start + reach].split("\n", 1)[0]
+    line = "".join(character if character.isprintable() else " " for character in line)
     width = max(1, min(span.end - span.start, first + len(line) - span.start))
     gutter = f"{span.line:>4} | "
     return [gutter + line, " " * (len(gutter) - 2) + "| " + " " * (span.start - first) + "^" * width]

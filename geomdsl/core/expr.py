@@ -39,10 +39,12 @@ class Expr:
     shape: Shape = ()
     children: tuple[Expr, ...] = ()
     variables: frozenset[Variable] = frozenset()
+    depth = 0
 
     def _set(self, shape: Shape, *children: Expr) -> None:
         self.shape = shape
         self.children = children
+        self.depth = 1 + max([child.depth for child in children], default=0)
         self.variables = frozenset().union(*[child.variables for child in children])
 
     def __repr__(self) -> str:

@@ -16,7 +16,7 @@ from geomdsl.elaborate.density import Law
 from geomdsl.elaborate.names import Place
 from geomdsl.elaborate.scope import Override, Scope
 from geomdsl.elaborate.values import Value
-from geomdsl.errors import ScriptError, Span
+from geomdsl.errors import LimitError, ScriptError, Span
 from geomdsl.syntax import tree
 from geomdsl.syntax.spelling import canonical
 
@@ -110,6 +110,8 @@ def _try_definition(declared: Declared) -> None:
     names = [name.text for name in declared.heads[0].arguments or ()]
     try:
         declared.entry.value(tuple(Value(Variable(name, "constant"), kind="variable") for name in names))
+    except LimitError:
+        raise
     except ScriptError as error:
         assert error.span
         body = " ".join(head.item.value.span.text for head in declared.heads if head.item.value)

@@ -18,6 +18,8 @@ from geomdsl.errors import ScriptError, Span
 from geomdsl.syntax import tree
 from geomdsl.syntax.spelling import canonical
 
+_MOST_HINTS = 4
+
 
 def evaluate(node: tree.Sum, place: Place) -> Value:
     terms = [(_term(term, place), term.span) for term in node.terms]
@@ -82,11 +84,21 @@ def operand(factors: Factors, start: int, place: Place) -> tuple[Value, int]:
     else:
         value = _bracketed(atom, place.narrow if cursor.scripts else place)
     if value.whole and cursor.scripts:
+        _check_positions(value, chart or place.chart, atom, place, cursor.span)
         reading = indices.read(cursor.scripts, len(value.upper), place, chart, cursor.span)
         if reading.indices:
             value, cursor.scripts = indices.fill(value, reading, place, chart, cursor.span), reading.rest
             _check_not_applied(cursor, place, always=False)
     return _powered(value, cursor, place), cursor.end
+
+
+def _check_positions(value: Value, chart: Chart | None, atom: tree.Atom, place: Place, span: Span) -> None:
+    """Refuses `(g[Dual])^{ij}`: only a name with its tag swaps the positions of indices."""
+    is_argument = isinstance(atom, tree.Name) and canonical(atom.text) in place.local
+    if value.chart and value.chart.swapped and value.chart is not chart and not is_argument:
+        message = f"ambiguous: does the chart {value.chart.name} swap the indices of `{span.text}`?"
+        hints = ["put the indices inside the brackets to swap them", "name it with `let` to keep them"]
+        raise ScriptError(message, span, hints)
 
 
 def _powered(value: Value, cursor: Cursor, place: Place) -> Value:
@@ -108,18 +120,23 @@ def _powered(value: Value, cursor: Cursor, place: Place) -> Value:
 
 
 def _exponent(script: tree.Script, cursor: Cursor, place: Place) -> Expr:
+    """A call takes its brackets with it, as in `f^dim(x)`."""
     assert script.content
     content = script.content
+    factors = [tree.Factor("", False, content, (), content.span)]
     if isinstance(content, tree.Name):
         entry = place.find(canonical(content.text))
         if entry is None and place.letter(canonical(content.text)) is not None:
             message = f"`{cursor.span.text}` has no slot left for the index {content.text}"
             raise ScriptError(message, cursor.span.to(script.span))
-        if (entry and entry.parameters) or (not entry and is_function(content.text)):
-            raise ScriptError(
-                "a call in an exponent needs brackets", script.span, [f"write `^({content.text}(…))`"]
-            )
-    value, _ = operand([tree.Factor("", False, content, (), content.span)], 0, place)
+        is_call = entry.parameters if entry else is_function(content.text)
+        if is_call and script is cursor.scripts[-1] and cursor.end < len(cursor.factors):
+            factors.append(cursor.factors[cursor.end])
+            cursor.end += 1
+            if factors[-1].scripts:
+                hint = f"put brackets around the exponent, as in `^({content.text}(…))`"
+                raise ScriptError("ambiguous: where does the exponent end?", factors[-1].span, [hint])
+    value, _ = operand(factors, 0, place)
     exponent = values.scalar(value, content.span, "an exponent")
     return build.negate(exponent) if script.negative else exponent
 
@@ -177,8 +194,8 @@ def _instance(
         inside = error.span
         if not inside or not (arguments or chart or inside.source != span.source):
             raise
-        hints = [*error.hints, f"this is inside the definition of `{entry.name}`, at {inside!r}"]
-        raise ScriptError(error.message, span, hints) from None
+        where = f"this is inside the definition of `{entry.name}`, at {inside!r}"
+        raise type(error)(error.message, span, [*error.hints[:_MOST_HINTS], where]) from None
 
 
 def _arguments(entry: Entry, cursor: Cursor, place: Place) -> tuple[Value, ...]:

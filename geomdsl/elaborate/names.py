@@ -16,10 +16,11 @@ from geomdsl.core.expr import Pi, Pick, Range
 from geomdsl.elaborate.geometry import Chart, Geometry
 from geomdsl.elaborate.modules import Space, declared_twice
 from geomdsl.elaborate.values import Value
-from geomdsl.errors import ScriptError, Span
+from geomdsl.errors import LimitError, ScriptError, Span
 
 # The position of what is in view throughout its block: coordinates and observations.
 THROUGHOUT = -1
+MAX_DEPTH, MAX_INSTANCES = 1000, 50_000
 
 Compute = Callable[[tuple[Value, ...], Chart | None], Value]
 
@@ -53,11 +54,19 @@ class Entry:
             assert self.compute
             if self.busy and chart is None:
                 raise ScriptError(f"`{self.name}` is defined in terms of itself", self.span)
+            if len(self._values) == MAX_INSTANCES:
+                message = f"`{self.name}` is used with more than {MAX_INSTANCES:,} different arguments"
+                raise LimitError(message, self.span)
             was, self.busy = self.busy, self.busy or chart is None
             try:
-                self._values[key] = self.compute(arguments, chart)
+                value = self.compute(arguments, chart)
             finally:
                 self.busy = was
+            if value.expr.depth > MAX_DEPTH:
+                raise LimitError(
+                    f"`{self.name}` unfolds to more than {MAX_DEPTH:,} nested operations", self.span
+                )
+            self._values[key] = value
         return self._values[key]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -68,12 +69,15 @@ def _dispatch(words: Sequence[str]) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    # Start-up makes many objects and no garbage, and collecting among them is a tenth of a short run.
+    gc.set_threshold(100_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         code = _dispatch(words)
         sys.stdout.flush()
+        gc.freeze()  # nor need they be looked through on the way out
         return code
     except GeomError as error:
         if "--json" in words:

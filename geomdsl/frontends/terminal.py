@@ -11,13 +11,18 @@ from itertools import groupby
 from geomdsl.checking.results import WANTED, Report, Result
 from geomdsl.core.algebra import Text, Witness
 
-_LONGEST_DIFFERENCE = 600
+_LONGEST = 600
 _GREEN, _RED = "32", "1;31"
 
 
 def flat(text: Text) -> str:
     """Nested lists as the .geo array that they stand for."""
     return text if isinstance(text, str) else f"[{', '.join(map(flat, text))}]"
+
+
+def _brief(text: str) -> str:
+    """`--json` has the whole text."""
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]} …"
 
 
 def witness_lines(witness: Witness) -> Iterator[str]:
@@ -31,9 +36,9 @@ def witness_lines(witness: Witness) -> Iterator[str]:
 def details(result: Result, passes: bool) -> Iterator[str]:
     """The lines under a result. A claim that came out as stated gets only what it rests on."""
     if not passes:
-        yield from (f"| {line.strip()}" for line in result.text.splitlines())
+        yield from (f"| {line.strip()}" for line in _brief(result.text).splitlines())
         if result.relation and result.relation not in result.text.splitlines()[0].partition(": ")[2:]:
-            yield f"at fault: {' '.join(result.relation.split())}"
+            yield f"at fault: {_brief(' '.join(result.relation.split()))}"
     if result.assumptions:
         yield f"assuming {', '.join(result.assumptions)}"
     if result.digits is not None:
@@ -42,9 +47,8 @@ def details(result: Result, passes: bool) -> Iterator[str]:
         yield result.reason
     if not passes or result.explanation:
         if result.difference is not None:
-            text = flat(result.difference)
             label = "left / right" if "∝" in (result.relation or "") else "left - right"
-            yield f"{label} = {text[:_LONGEST_DIFFERENCE]}{' …' * (len(text) > _LONGEST_DIFFERENCE)}"
+            yield f"{label} = {_brief(flat(result.difference))}"
         if result.witness:
             yield from witness_lines(result.witness)
     if result.table is not None:

@@ -20,7 +20,7 @@ Poly = Any
 # A coefficient, and pairs of a generator's index and its exponent.
 Monomial = tuple[fmpq, list[tuple[int, int]]]
 
-MAX_DEGREE = 10_000
+MAX_DEGREE = 100_000
 MAX_TERMS = 1_000_000
 MAX_BITS = 1_000_000
 _MAX_PAIRS = 400_000_000

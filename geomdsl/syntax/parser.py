@@ -17,7 +17,7 @@ from geomdsl.syntax.complaints import complaint
 from geomdsl.syntax.layout import Line
 from geomdsl.syntax.spelling import superscript
 
-MAX_DIGITS = 1000
+MAX_DIGITS, MAX_NAME = 1000, 200
 
 _RELATIONS = {"propto": "∝", "≤": "<=", "le": "<=", "leq": "<=", "≥": ">=", "ge": ">=", "geq": ">="}
 
@@ -76,6 +76,8 @@ class _Builder:
         return self.span(token).text[1:-1] if token else None
 
     def name(self, token: Token) -> tree.Name:
+        if len(token) > MAX_NAME:
+            raise ScriptError(f"a name may have at most {MAX_NAME} characters", self.span(token))
         return tree.Name(self.span(token))
 
     def names(self, *tokens: Token) -> tuple[tree.Name, ...]:

@@ -13,7 +13,7 @@ from geomdsl.elaborate.claims import Claims
 from geomdsl.elaborate.modules import Loader
 from geomdsl.elaborate.names import Place
 from geomdsl.elaborate.scope import Scope
-from geomdsl.errors import GeomError, Source
+from geomdsl.errors import GeomError, ScriptError, Source
 from geomdsl.syntax import parser, tree
 
 SCRIPT = """# Größe
@@ -89,6 +89,12 @@ def test_input_past_a_limit_is_refused(text, word):
     assert word in error.message
 
 
+def test_definitions_that_unfold_without_bound_are_refused():
+    doubling = [f"let a{k + 1}(u) := a{k}(a{k}(u))" for k in range(40)]
+    (error,) = errors(block("let a0(u) := u + 1", *doubling, "show a40(x)"))
+    assert "nested operations" in error.message
+
+
 def test_a_huge_power_is_unknown_or_exact():
     (result,) = report(block("theorem t: (x + 1)^(10^30) = x")).results
     assert result.status in ("unknown", "refuted")
@@ -105,11 +111,15 @@ def test_a_long_block_keeps_its_order_on_several_processes():
     assert list(statuses(block(*lines), processes=2).items()) == [(f"t{k}", "proved") for k in range(250)]
 
 
+def unsolved(node, _place):
+    raise ScriptError("there is no algebra to solve with", node.label.span)
+
+
 def elaborate(text):
     """Everything before the algebras. Returns how many claims were read."""
     module, count = Loader().load(Source("fuzz.geo", text)), 0
     for space in module.spaces.values():
-        claims = Claims(Scope(space, solver=None))
+        claims = Claims(Scope(space, solver=unsolved))
         for position, line in enumerate(space.lines):
             node, place = parser.parse(line), Place(claims.scope.level, position)
             if isinstance(node, tree.Show):
