@@ -51,7 +51,9 @@ def _letter(letter: str, digit: str, primes: str) -> Row:
 
 def _indices(word: str) -> Row:
     letters = re.findall(r"(\D)([0-9]?)('*)", word)
-    if len(letters) > _MOST_LETTERS or "".join(map("".join, letters)) != word or "_" in word:
+    if "_" in word:
+        return name(word)
+    if len(letters) > _MOST_LETTERS or "".join(map("".join, letters)) != word:
         return (Mark("word", word),)
     return joined(_letter(*letter) for letter in letters)
 
@@ -106,6 +108,11 @@ def array(cells: Sequence[Row] | Sequence[Sequence[Row]], rank: int) -> Row:
     return array([array(row, 1) for row in matrix.rows], 1)
 
 
+def _among_factors(quotient: Row) -> Row:
+    """One that was too wide to stack must not seem to take the next factor into its denominator."""
+    return quotient if len(quotient) == 1 else fenced(quotient)
+
+
 def _atom(atom: tree.Atom) -> Row:
     match atom:
         case tree.Name():
@@ -113,7 +120,7 @@ def _atom(atom: tree.Atom) -> Row:
         case tree.Numeral():
             return _numeral(atom, alone=False)
         case tree.Frac(top, bottom):
-            return boxes.quotient(expression(top), expression(bottom))
+            return _among_factors(boxes.quotient(expression(top), expression(bottom)))
         case tree.Group(items, at):
             if (inner := _only(atom)) and isinstance(inner.atom, tree.Group):
                 return _atom(inner.atom)
@@ -135,7 +142,8 @@ def _in_script(node: tree.Sum, indices: bool) -> Row:
     """Indices stand side by side, and a simple fraction keeps its slash."""
     names = [f.atom for f in node.factors if isinstance(f.atom, tree.Name) and not (f.scripts or f.joint)]
     if indices and names and len(names) == len(node.factors):
-        return joined(_indices(canonical(word.text)) for word in names)
+        words = [canonical(word.text) for word in names]
+        return joined(map(_indices, words), *[THIN] * (max(map(len, words)) > 1))
     return expression(node, small=True)
 
 
@@ -143,7 +151,7 @@ def _script(script: tree.Script) -> Row:
     content = script.content
     assert content
     if isinstance(content, tree.Name):
-        row = _indices(canonical(content.text)) if "_" not in content.text else name(content.text)
+        row = _indices(canonical(content.text))
     elif isinstance(content, tree.Braces):
         row = joined((_in_script(item, indices=True) for item in content.items), _COMMA)
     elif inner := _only(content):
@@ -248,10 +256,11 @@ def _product(node: tree.Product, small: bool) -> Row:
         return _numeral(first.atom, alone=True)
     if small and len(factors) == 2 and factors[1].joint == "/":
         return (*_factors(factors[:1]), Mark("sign", "/"), *_factors(factors[1:]))
-    rows = []
-    for k, (top, bottom) in enumerate(_runs(factors)):
+    rows, runs = [], list(_runs(factors))
+    for k, (top, bottom) in enumerate(runs):
         if bottom:
-            rows.append((*[THIN, BREAK] * bool(k), *boxes.quotient(_bare(top), _bare(bottom))))
+            row = boxes.quotient(_bare(top), _bare(bottom))
+            rows.append((*[THIN, BREAK] * bool(k), *(_among_factors(row) if runs[1:] else row)))
         else:
             rows.append(_factors(top, first_joint=bool(k)))
     return joined(rows)

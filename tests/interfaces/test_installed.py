@@ -62,6 +62,7 @@ def test_every_interface_runs_once_installed(origin, program, tmp_path):
         "import riemannian\nmanifold M extends Riemannian {\n theorem t: g_ij = g_ji\n}"
     )
     environment = {**os.environ, "PYTHONPATH": str(site), "IPYTHONDIR": str(tmp_path / "ipython")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
 
     def python(*words, **options):
         return run([sys.executable, *words], cwd=work, env=environment, **options)

@@ -80,6 +80,13 @@ def test_an_assumption_goes_when_it_is_deleted_from_its_cell(run):
     assert "✗ **refuted**" in run(f"%%geo\n{claim}", "second")
 
 
+def test_a_cell_stays_with_the_block_that_it_continued(run):
+    run("%%geo\nmodel M {\n coordinates t\n}", "first")
+    run("%%geo\nshow t + t", "second")
+    run("%%geo\nmodel Other {\n coordinates u\n}", "third")
+    assert "*In M*" in run("%%geo\nshow t t", "second")
+
+
 def test_an_error_has_no_traceback_and_changes_nothing(run):
     assert "no block" in run("%%geo\nshow 1")
     run("%%geo\nmodel M {\n coordinates t\n let a := t\n}")

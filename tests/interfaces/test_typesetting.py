@@ -62,6 +62,9 @@ def test_latex_reads_back_as_the_same_value():
         text = expression(rng, rng.randint(1, 3))
         code = re.sub(r"\\mathrm\{(\w+)\}", r"\1", latex.formula(formula.read(text)))
         claims.append(f"theorem t{k}: {text} = {code}")
+    wide = " + ".join(f"a^{k}" for k in range(2, 30))
+    for k, text in enumerate([f"({wide})/b * a", f"\\frac{{a}}{{{wide}}} b", f"sqrt({wide})^2 b"]):
+        claims.append(f"theorem wide{k}: {text} = {latex.formula(formula.read(text))}")
     found = statuses("model M {\ncoordinates a > 0, b > 0, θ > 0\n" + "\n".join(claims) + "\n}")
     assert set(found.values()) == {"proved"}
 

@@ -16,7 +16,7 @@ from geomdsl.errors import GeomError, Source, UsageError
 from geomdsl.frontends import api, options, terminal
 from geomdsl.frontends.notebook import markdown
 from geomdsl.frontends.notebook.cells import Declarations
-from geomdsl.frontends.report.entries import Entry, entries
+from geomdsl.frontends.report.entries import entries
 from geomdsl.frontends.selection import check_selected
 from geomdsl.frontends.values import translated
 
@@ -99,17 +99,12 @@ class Magics:
 def _show(spaces: list[Space], report: Report, source: Source, seconds: float) -> None:
     from IPython.display import display
 
-    items: list[Entry] = []
+    parts = []
     for space in spaces:
-        results = [result for result in report.results if result.scope == space.name]
-        items += (
-            item for item in entries(space, results, declarations=False) if item.line.span.source is source
-        )
-    if items:
-        display(
-            {"text/markdown": markdown.render(items), "text/plain": terminal.render(report, seconds)},
-            raw=True,
-        )
+        results = (r for r in report.results if (r.scope, r.file) == (space.name, source.name))
+        parts.append(markdown.render(space.name, entries(space, results, declarations=False)))
+    if typeset := "\n\n".join(filter(None, parts)):
+        display({"text/markdown": typeset, "text/plain": terminal.render(report, seconds)}, raw=True)
 
 
 def _plot(model: api.Model, arguments: argparse.Namespace) -> None:

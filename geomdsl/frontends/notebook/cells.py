@@ -109,6 +109,7 @@ class Declarations(NamedTuple):
 
     imports: dict[str, Line] = {}
     blocks: dict[str, Block] = {}
+    homes: dict[str | None, str] = {}  # the block that each cell continued
     current: str | None = None
 
     def key(self, name: str | None) -> str:
@@ -122,10 +123,8 @@ class Declarations(NamedTuple):
     def after(self, source: Source, cell: str | None, target: str | None) -> tuple[Declarations, list[str]]:
         """With a cell's statements, and the blocks that it touches. It continues the block `target`."""
         imports, blocks = dict(self.imports), dict(self.blocks)
-        earlier = (
-            key for key, block in blocks.items() if cell and any(s.cell == cell for s in block.statements)
-        )
-        current = self.key(target) if target else next(earlier, self.current)
+        homes, home = dict(self.homes), self.homes.get(cell)
+        current = self.key(target) if target else home or self.current
         added: dict[str, list[Statement]] = {}
         for head, body in sections(source):
             node = parse(head) if head.keyword in ("import", "manifold", "model") else None
@@ -143,10 +142,14 @@ class Declarations(NamedTuple):
                 hint = "put it inside `manifold Name { … }` or `model Name { … }`"
                 raise ScriptError(f"there is no block for `{head.keyword}` to continue", head.span, [hint])
             else:
+                if cell and not added:
+                    homes[cell] = current
                 added.setdefault(current, []).append(_statement(head, cell))
+        if home:
+            added.setdefault(home, [])  # takes back what the cell said there
         for key, statements in added.items():
             blocks[key] = blocks[key]._replace(statements=_merged(blocks[key].statements, statements, cell))
-        return Declarations(imports, blocks, current), list(added)
+        return Declarations(imports, blocks, homes, current), list(added)
 
     def settled(self) -> Declarations:
         """Without the claims, which declare nothing and have been answered."""

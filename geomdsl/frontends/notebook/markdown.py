@@ -34,5 +34,6 @@ def _paragraphs(item: Entry) -> Iterator[str]:
         yield "\n>\n".join(f"> {_sentence(detail)}" for detail in item.details)
 
 
-def render(items: Iterable[Entry]) -> str:
-    return "\n\n".join(paragraph for item in items for paragraph in _paragraphs(item))
+def render(block: str, items: Iterable[Entry]) -> str:
+    paragraphs = [paragraph for item in items for paragraph in _paragraphs(item)]
+    return "\n\n".join([f"*In {_text(block)}*", *paragraphs]) if paragraphs else ""
