@@ -87,7 +87,8 @@ class Checks:
                 found[Finding(*json.loads(line))] = None
                 if batch.when() < loop.time():
                     batch.cancel()
-                    batch = loop.call_later(_BATCH_SECONDS, lambda: publish(list(found)))
+                    delay = _BATCH_SECONDS * (1 + len(found) / 200)  # each batch repeats the earlier ones
+                    batch = loop.call_later(delay, lambda: publish(list(found)))
         finally:
             batch.cancel()
         if await process.wait():
