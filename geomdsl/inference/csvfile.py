@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -37,14 +37,19 @@ class Sheet(NamedTuple):
 
     names: list[str]
     columns: list[list[str]]
-    lines: list[int]
+    lines: Sequence[int]
     separator: str
     notes: list[str]
 
 
 def _rows(text: str, separator: str, path: Path, strict: bool) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the line on which it begins."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        (line[0] for line in re.finditer(r".*\n|.+", text)),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+    )
     line = 1
     try:
         for cells in reader:
@@ -148,7 +153,7 @@ def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding:
         notes.append(f"there is no header, so row {start} is data")
 
     columns: list[list[str]] = [[] for _ in names]
-    lines = []
+    lines = array("q")
     for line, cells in _rows(text, separator, path, True):
         if line >= start:
             if len(cells) != width:

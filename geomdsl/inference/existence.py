@@ -41,7 +41,7 @@ class _Probes(NamedTuple):
     axis: int
     side: Array
     rows: Array
-    central: Array
+    shift: Array
     tube: list[list[Array]]
     log: Array
     noise: Array
@@ -53,11 +53,13 @@ def _trusted(logs: Array, noise: Array) -> Array:
     return np.cumprod(np.isfinite(logs) & (noise < 0.02 * np.maximum(change, 1)), axis=0).sum(axis=0)
 
 
-def _diverges(weight: Array, size: Array, noise: Array, central: Array) -> Array:
+def _diverges(weight: Array, size: Array, noise: Array, shift: Array) -> Array:
     """Whether ∫ exp(G(v)) dv is infinite, from G = `weight` + `size` at v = 2, 4, 8, ….
 
-    Off the `central` lines a decay may be too slow to see, so only growth or a constant counts there.
+    A line passes at `shift` from the peak. Off the peak a decay may be too slow to see, so only
+    growth or a constant counts there, and far off, only growth.
     """
+    central = shift == 0
     size = size + np.zeros_like(weight)
     noise = noise + 1e-14 * np.abs(size)
     count = _trusted(weight + size, noise)
@@ -65,8 +67,8 @@ def _diverges(weight: Array, size: Array, noise: Array, central: Array) -> Array
     # The last two rises. Exponential decay doubles a rise, and a power of v keeps it.
     fall, gain = (np.diff(np.take_along_axis(part, last, axis=0), axis=0) for part in (weight, size))
     (before, rise), error = fall + gain, 4 * np.take_along_axis(noise, last, axis=0).max(axis=0) + 1e-9
-    growing = (rise > error) & (rise > 1.9 * before) & (before > 0)
-    constant = (np.abs(rise) < error) & (error < 1e-4) & (count == len(_RUNGS))
+    growing = (rise > error) & (rise > 1.9 * before) & (before > 0) & (central | (count > 5))
+    constant = (np.abs(rise) < error) & (error < 1e-4) & (count == len(_RUNGS)) & (shift <= max(_SHIFTS))
     level = (rise > -np.log(2) - 0.1) & ~((rise < -error) & (rise < 1.6 * before) & (before < 0))
     outgrown = (np.abs(fall[1] / fall[0] - 1) < 0.1) & (gain[1] > 1.9 * gain[0]) & (gain[0] > 1)
     return (count >= 4) & (growing | constant | (central & (level | (outgrown & (count == len(_RUNGS))))))
@@ -125,12 +127,22 @@ class Tails:
     def _line(self, axis: int) -> _Probes:
         others = [k for k in self._sample.axes if k != axis]
         shifts = [(axis, 0.0), *((k, shift) for k in others for shift in _SHIFTS)]
+        # A tail such as b^(−n a) is heavy only where a < 1/n.
+        deep = 6 + np.log(self._sample.sizes.sum() if self._sample.shared else self._sample.sizes.max())
+        shifts += [(k, sign * deep) for k in others if not self._open[k] for sign in (-1, 1)]
         kind, side, rows = self._both_sides(np.arange(len(shifts)))
         v = self._beside_peak(rows)
         for n, (k, shift) in enumerate(shifts):
             v[k] = v[k] + shift * (kind == n)
         v[axis] = _RUNGS[:, None] * side
-        return _Probes(axis, side, rows, kind == 0, [self._values(rows, v)], *self._measured(rows, v))
+        return _Probes(
+            axis,
+            side,
+            rows,
+            np.abs([shift for _, shift in shifts])[kind],
+            [self._values(rows, v)],
+            *self._measured(rows, v),
+        )
 
     def _both_sides(self, kinds: Array) -> list[Array]:
         return [part.ravel() for part in np.meshgrid(kinds, [-1, 1], self._sample.rows, indexing="ij")]
@@ -155,14 +167,14 @@ class Tails:
         log, noise = (part.reshape(_RIDGE_RUNGS, -1) for part in parts)
         values = [[value.reshape(log.shape) for value in self._values(rows, point)] for point in tube]
         side, rows = side[: log.shape[1]], rows[: log.shape[1]]
-        return _Probes(axis, side, rows, side != 0, values, log, noise)
+        return _Probes(axis, side, rows, 0 * side, values, log, noise)
 
     def divergence(self, quantity: Quantity | None) -> dict[int, str]:
         """The samples for which the mass, or the mean of |quantity|, is infinite, each with where."""
         found: dict[int, str] = {}
-        for axis, side, rows, central, tube, log, noise in self._probes:
+        for axis, side, rows, shift, tube, log, noise in self._probes:
             size = reduce(np.fmax, [quantity.log(rows, values) for values in tube]) if quantity else 0
-            for line in np.flatnonzero(_diverges(log, size, noise, central)):
+            for line in np.flatnonzero(_diverges(log, size, noise, shift)):
                 end = self._sample.box.ends[axis, (side[line] + 1) // 2, rows[line]]
                 found.setdefault(rows[line], f"as {self._sample.family.names[axis]} → {_text(end)}")
         for source in [quantity] if quantity else [prior for prior, _ in self._posterior.priors]:

@@ -178,8 +178,16 @@ class Quantity:
         return program.careful(*inputs) if self.formula.fragile else program(*inputs)[0]
 
     def log(
-        self, rows: Array, values: Sequence[Array], allowed: Callable[[Array], Array] = _nine_places
+        self,
+        rows: Array,
+        values: Sequence[Array],
+        allowed: Callable[[Array], Array] = _nine_places,
+        worth: Array = True,
     ) -> Array:
-        """log |value|, with no more error than `allowed` gives for it."""
+        """log |value|. See `Program.careful` for `allowed` and `worth`."""
         program, inputs = self.formula.log, self.inputs(rows, values)
-        return program.careful(*inputs, allowed=allowed) if self.formula.fragile else program(*inputs)[0]
+        return (
+            program.careful(*inputs, allowed=allowed, worth=worth)
+            if self.formula.fragile
+            else program(*inputs)[0]
+        )

@@ -31,6 +31,7 @@ from geomdsl.core.linear import with_children
 from geomdsl.errors import Source, UsageError
 from geomdsl.inference.numeric.program import compiled
 from geomdsl.inference.rewriting import is_arithmetic, replaced
+from geomdsl.inference.separation import gamma_tail
 from geomdsl.printing.numeric import leaves, log_abs
 from geomdsl.syntax.spelling import canonical
 
@@ -136,7 +137,11 @@ class Model:
 
     def closed(self, expr: Expr) -> Expr:
         """A scalar with only arithmetic and unsolved integrals left, and the constants' values put in."""
-        return replaced(self._simplified(expr), self._values, substitute=True)
+        closed = replaced(self._simplified(expr), self._values, substitute=True)
+        masses = (node for node in walk(closed) if isinstance(node, LogMass))
+        return replaced(
+            closed, {mass: tail for mass in masses if (tail := gamma_tail(mass.density, self.parameters))}
+        )
 
     def _simplified(self, expr: Expr) -> Expr:
         if expr not in self._closed:

@@ -211,7 +211,8 @@ def plot_study(study: Study) -> Figure:
                     np.where(seen, miss, np.nan),
                     errors,
                     color=colour,
-                    marker="o",
+                    marker="osDP"[number % 4],
+                    markersize=max(9 - 2 * number, 4),
                     label=_literal(prior),
                 )
                 axes.plot(sizes, np.where(seen, np.nan, miss + noise), "v:", color=colour, fillstyle="none")

@@ -88,10 +88,11 @@ class Posterior:
         for prior, share in self.priors:
 
             def allowed(log_prior: Array, log: Array = log) -> Array:
-                depth = np.fmax(self._height[rows] - log - np.nan_to_num(log_prior), 0)
-                return np.where(depth < 40, np.minimum(tolerance * np.exp(depth), 0.05), np.inf)
+                depth = np.fmax(self._height[rows] - log - log_prior, 0)
+                return np.minimum(tolerance * np.exp(depth), 0.05) + 1e-6 * depth
 
-            log = log + share * prior.log(rows, values, allowed)
+            worth = prior.formula.fragile and log > self._height[rows] - 1000
+            log = log + share * prior.log(rows, values, allowed, worth)
         return log
 
     def _rough(self, rows: Array, point: Point) -> Array:

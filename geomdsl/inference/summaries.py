@@ -33,7 +33,7 @@ class Standardised:
         self._quantities, self.centre = quantities, near[:, -1]
         spread = np.abs(near - near[:, -1:])
         spread = np.where(np.isfinite(spread), spread, 0).max(axis=1)
-        self.unit = np.maximum(spread, 1e-6 * np.abs(self.centre)) + 1e-300
+        self.unit = np.maximum(spread, 1e-11 * np.abs(self.centre)) + 1e-300
 
     def __call__(self, rows: Array, values: Sequence[Array]) -> list[Array]:
         return [

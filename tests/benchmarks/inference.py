@@ -2,16 +2,15 @@
 
 Usage: python tests/benchmarks/inference.py [quadrature] [simulate] [rows]
 
-Times are CPU seconds in one process. It exits 1 if a target is missed.
+Times are CPU seconds. It exits 1 if a target is missed.
 """
 
 import math
 import os
+import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
-from functools import partial
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -85,20 +84,24 @@ def simulation():
     return loop / own >= 20
 
 
+def whole_process(*words):
+    """The CPU seconds and the peak megabytes of one command."""
+    command = subprocess.Popen([Path(sys.executable).with_name("geomdsl"), *words], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(command.pid, 0)
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
 def rows():
     met = True
     for script, name, prior in [("pareto", "Pareto", "1/(α k)"), ("classical", "Weibull", "1/(k λ)")]:
-        fitter, costs = Fitter(script, model=name, prior=prior), []
+        costs = []
         for n in (10**4, 10**5, 10**6):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "data.csv")
                 np.savetxt(path, 1 + np.random.default_rng(0).pareto(3, n), "%.9f", header="x", comments="")
-                seconds, _ = timed(partial(fitter, path))
-                tracemalloc.start()
-                fitter(path)
-                costs.append((seconds, tracemalloc.get_traced_memory()[1] / 1e6))
-                tracemalloc.stop()
-            print(f"{name}, {n} rows of CSV: {costs[-1][0]:.2f} s, {costs[-1][1]:.0f} MB")
+                costs.append(whole_process("fit", script, path, "--model", name, "--prior", prior))
+            print(f"{name}, {n} rows of CSV, whole process: {costs[-1][0]:.2f} s, {costs[-1][1]:.0f} MB")
         met &= bool((np.divide(costs[1:], costs[:-1]) <= 10).all())
     return met
 

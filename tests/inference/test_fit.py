@@ -11,6 +11,9 @@ from scipy import integrate, optimize, special, stats
 from geomdsl.checking.session import open_scope
 from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.fitting import fit
+from geomdsl.inference.model import Model
+from geomdsl.inference.numeric.program import Vectorised, compiled
+from geomdsl.printing.numeric import log_abs
 
 NORMAL = [4.2, 5.1, 3.7, 6.3, 5.5]
 POSITIVE = [0.8, 1.9, 2.4, 3.1, 5.3]
@@ -223,6 +226,39 @@ def test_the_upper_end_of_a_pareto_has_no_mean(n):
     assert "b → ∞" in result.reasons["posterior_mean"]["b"]
     assert x.max() < result.lower["b"] < result.upper["b"]
     assert result.posterior_mean["α"] > 0
+
+
+def test_a_mean_that_diverges_only_where_another_parameter_is_below_one_over_n():
+    x = 1 + np.random.default_rng(7).pareto(2, 10**5)
+    means = fit(model("Pareto"), x, prior="1/(α k)", estimands=["1/k"]).posterior_mean
+    assert means["1/k"] is None and means["k"] < x.min()
+
+
+def test_the_mass_of_a_truncated_gamma_needs_no_quadrature():
+    source = Model("truncated_lifetimes", "TruncatedGamma", None)
+    code = compiled([source.log_density], [*source.coordinates, *source.columns])
+    law = stats.gamma(2.5, scale=1 / 3)
+    assert not code.integrates
+    assert code(2.5, 3, 1.5, 2)[0] == digits(law.logpdf(2) - law.logsf(1.5))
+
+
+def test_a_decay_too_slow_to_see_is_not_called_improper():
+    x = 1 + np.random.default_rng(0).pareto(3, 10**6)
+    result = fit("classical", x, model="Weibull", prior="1/(k λ)")
+    assert result.lower["k"] < result.mle["k"] < result.upper["k"]
+
+
+def test_the_priors_of_the_library():
+    gamma = open_scope("conditional_models", "GammaDispersion")
+    assert fit(gamma, POSITIVE, prior="pml", points_only=True).posterior_mode["ψ"] == digits(2.473347256)
+    assert fit(gamma, POSITIVE, prior="mpml").posterior_mean["ψ"] == digits(2.479828939)
+
+
+def test_a_cancelling_metric_is_tabulated_as_ball_arithmetic_gives_it():
+    source = Model("truncated_normal", "TruncatedNormal", None)
+    log = Vectorised(log_abs(source.closed(source.read("jeffreys", "test"))), source.coordinates)
+    points = -np.geomspace(20, 1e4, 40), np.linspace(1, 2, 40), np.linspace(-1, 1, 40)
+    assert log(*points) == pytest.approx([log(*point) for point in zip(*points, strict=True)], abs=1e-6)
 
 
 @pytest.mark.parametrize(

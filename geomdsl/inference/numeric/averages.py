@@ -25,7 +25,9 @@ def _peak(ranges: Ranges, body: Body) -> Peak:
         return body(lines, x)[0] + log_slope
 
     count = len(ranges.lower)
-    return climb(surface, np.tile(_STARTS[:, None], (1, 1, count)), np.ones((count, 1, 1)), slack=1)
+    return climb(
+        surface, np.tile(_STARTS[:, None], (1, 1, count)), np.ones((count, 1, 1)), rounds=25, slack=1
+    )
 
 
 def over_interval(ranges: Ranges, body: Body, kept: list[Panels] | None = None) -> tuple[Estimate, Peak]:

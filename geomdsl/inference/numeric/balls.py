@@ -90,6 +90,11 @@ def _run(plan: Plan, inputs: Sequence[Array]) -> list[Array]:
         elif operation == "integer_power":
             result = arguments[0] ** detail
         else:
+            if operation.removeprefix("log_").startswith(("gamma_", "beta_", "bessel")):
+                # FLINT can take minutes over one value with a huge order.
+                arguments[:-1] = [
+                    np.where(abs(order) < 1000, order, order * np.nan) for order in arguments[:-1]
+                ]
             result = np.frompyfunc(_OPERATIONS[operation], len(arguments), 1)(*arguments)
         results.append(result)
     return [results[k] for k in plan.outputs]

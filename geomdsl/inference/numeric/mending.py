@@ -24,14 +24,16 @@ _SPECIAL = ("log_normal_cdf", "lgamma", "digamma", "trigamma")
 _NODES = np.linspace(0.5, 13, 251)  # in asinh |z|
 
 
-def mended(plan: Plan, inputs: Sequence[Array], run: Runner) -> Array:
-    """The one output of a plan at a list of points; not a number where no precision is enough."""
-    count = len(inputs[0]) if inputs else 1
-    values, pending = np.full(count, np.nan), np.ones(count, bool)
-    if count > _FEW and (by_table := _tabulated(plan, tuple(-1.0 if x[0] < 0 else 1.0 for x in inputs), run)):
-        values, pending = by_table(inputs)
+def mended(plan: Plan, inputs: Sequence[Array], plain: Array, worth: Array, run: Runner) -> Array:
+    """Better values for the `plain` output of a plan at some points; not a number where there is none."""
+    values, pending = plain, worth
+    signs = tuple(-1.0 if x[0] < 0 else 1.0 for x in inputs)
+    if len(plain) > _FEW and (by_table := _tabulated(plan, signs, run)):
+        tabulated, missed = by_table(inputs)
+        values, pending = np.where(missed, plain, tabulated), worth & missed
     if pending.any():
-        values[pending] = exactly(plan, [x[pending] for x in inputs], int(pending.sum()))[0]
+        (exact,) = exactly(plan, [x[pending] for x in inputs], int(pending.sum()))
+        values[pending] = np.where(np.isnan(exact) & np.isinf(plain[pending]), plain[pending], exact)
     return values
 
 

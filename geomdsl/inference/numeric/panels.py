@@ -97,8 +97,11 @@ def weighted(sample: Estimate, logs: Array, spacing: Array) -> Array:
 def inherited_error(sample: Estimate, terms: Array, level: Array) -> Array:
     """The error that each term brings: that of an inner integral, or else the rounding of its logarithm."""
     if sample.errors is None:
-        return np.abs(terms) * (4e-16 * np.minimum(np.abs(level), 1e15))
-    return np.where(terms[0] > 0, terms[0] * sample.errors, 0)
+        error = np.abs(terms) * (4e-16 * np.minimum(np.abs(level), 1e15))
+    else:
+        error = np.where(terms[0] > 0, terms[0] * sample.errors, 0)
+    # A term that still counts where the weight is about to underflow belongs to a tail that is cut short.
+    return np.abs(terms, out=error, where=terms[0] < 1e-200)
 
 
 def _first_panels(lines: Lines, ends: Array) -> tuple[Array, Array, Array, Array]:

@@ -65,10 +65,12 @@ class Program:
                     results[j] = None
         return [results[k] for k in self.plan.outputs]
 
-    def careful(self, *inputs: Array, allowed: Callable[[Array], Array] = _ten_digits) -> Array:
+    def careful(
+        self, *inputs: Array, allowed: Callable[[Array], Array] = _ten_digits, worth: Array = True
+    ) -> Array:
         """The one output, computed again with more digits wherever cancellation may have spoilt it.
 
-        `allowed` gives the error that a value may have, which may be infinite.
+        `allowed` gives the error that a value may have. Slow methods serve only the points `worth` them.
         """
         (value,) = self(*inputs)
         if self.integrates:
@@ -78,9 +80,9 @@ class Program:
         with np.errstate(all="ignore"):
             room = allowed(reduce(np.fmax, others, value))
             doubtful = ~((np.abs(others[0] - value) <= room) & (np.abs(others[1] - value) <= room))
-            doubtful = doubtful & (room != np.inf)
             for position in self.inputs:
                 doubtful = doubtful & np.isfinite(inputs[position])
+            doubtful = doubtful | np.zeros(np.shape(worth), bool)
             if not doubtful.any():
                 return value
             chosen = [
@@ -89,9 +91,9 @@ class Program:
                 ]
                 for k, values in enumerate(inputs)
             ]
-            better = mended(self.plan, chosen, Program)
-        result = np.array(np.broadcast_to(value, doubtful.shape))
-        result[doubtful] = np.where(np.isnan(better) & np.isinf(result[doubtful]), result[doubtful], better)
+            result = np.array(np.broadcast_to(value, doubtful.shape))
+            worth = np.broadcast_to(worth, doubtful.shape)[doubtful]
+            result[doubtful] = mended(self.plan, chosen, result[doubtful], worth, Program)
         return result
 
 
