@@ -59,9 +59,13 @@ def chart_entries(name: tree.Name, heads: Sequence[Head], place: Place, span: Sp
         placed = list(zip(heads, picks, strict=True))
         names = {head.key: pick for head, pick in placed if isinstance(pick, Block)}
         lower = (pick for head, pick in placed if head.scripts and head.scripts[0].mark == "_")
-        return Chart(
-            name.text, functions, names, frozenset(b for p in lower if isinstance(p, tuple) for b in p)
-        )
+        swapped = frozenset(block for pick in lower if isinstance(pick, tuple) for block in pick)
+        depends = {
+            block: fields.coordinates_in(part)
+            for (pick,), part in parts
+            for block in ((pick,) if isinstance(pick, Block) else pick)
+        }
+        return Chart(name.text, functions, names, swapped, depends)
 
     yield Entry(name.text, "chart", name.span, place.position, chart=chart)
     for entry, pick in zip(entries, picks, strict=True):

@@ -18,12 +18,20 @@ class Chart:
     """Coordinate functions, whose blocks correspond by position to those of the first chart.
 
     `names` has its single coordinates. The indices of the blocks in `swapped` change position.
+    `depends` has the blocks of the first chart on which each of its own may depend.
     """
 
     name: str
     functions: Expr
     names: dict[str, Block]
     swapped: frozenset[Block]
+    depends: dict[Block, set[Block]]
+
+    def keeps(self, range_: Range, upper: bool) -> bool:
+        """Whether a slot that is zero outside `range_` is so in this chart too."""
+        if upper:
+            return all(old.isdisjoint(range_) for new, old in self.depends.items() if new not in range_)
+        return all(self.depends[new].issubset(range_) for new in range_)
 
 
 def apply(matrix: Expr, tensor: Expr, slot: int) -> Expr:
@@ -80,7 +88,9 @@ class Geometry:
         back = Inverse(forward)
         result = tensor
         for slot, up in enumerate(upper):
-            matrix = build.take(_swap(forward) if up else back, (tensor.shape[slot], self.blocks))
+            kept = kind == "metric" or chart.keeps(tensor.shape[slot], up)
+            range_ = tensor.shape[slot] if kept else self.blocks
+            matrix = build.take(_swap(forward) if up else back, (range_, self.blocks))
             result = apply(matrix, result, slot)
         if kind == "metric" and tensor.shape[0] == self.blocks:
             self._inverses[result] = self.transform(Inverse(tensor), (True, True), "tensor", chart)

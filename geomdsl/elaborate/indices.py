@@ -115,9 +115,9 @@ def read(
             text = unadorned(word.text)
             if len(text) > _MAX_WORD:
                 raise _unknown(word, place, chart)
-            splits = list(
-                islice(_splits(text, script.mark == "^", word, place, chart, MAX_SLOTS), _MAX_READINGS)
-            )
+            # A word that is one index is never cut into letters, as `lambda` could be.
+            room = MAX_SLOTS if _meaning(canonical(text), place, chart) is None else 1
+            splits = list(islice(_splits(text, script.mark == "^", word, place, chart, room), _MAX_READINGS))
             if not splits:
                 raise _unknown(word, place, chart)
             readings = [head + tail for head in readings for tail in splits]

@@ -114,6 +114,14 @@ def whole_metric(place: Place, metric: Expr, span: Span) -> Expr:
     return metric
 
 
+def _check_chart(value: Value, place: Place, span: Span) -> None:
+    """∇ and `lie` differentiate by the coordinates of the place where they stand."""
+    if value.chart and value.chart is not place.chart:
+        name = value.chart.name
+        hint = f"define the whole expression with `let`, and read that in the chart: `name[{name}]`"
+        raise ScriptError(f"`{span.text}` is in the chart {name}, but this derivative is not", span, [hint])
+
+
 def _connection(tag: tree.Sum | None, place: Place, evaluate: Evaluate, span: Span) -> Expr:
     if tag is None:
         metric = indices.metric_of(place, place.chart, span, "define `∇`")
@@ -122,6 +130,7 @@ def _connection(tag: tree.Sum | None, place: Place, evaluate: Evaluate, span: Sp
     declared = isinstance(tag.atom, tree.Name) and value.kind != "connection"
     if declared or not value.whole or value.upper != (False, False, True):
         raise ScriptError(f"`{tag.span.text}` is not a connection", tag.span, ["name it without indices"])
+    _check_chart(value, place, tag.span)
     return place.geometry.widen(value.expr)
 
 
@@ -163,6 +172,8 @@ def lie(nodes: list[tree.Sum], place: Place, evaluate: Evaluate) -> Value:
         hint = "pass the vector whole, as in `lie(X, …)`"
         raise ScriptError(f"`{nodes[0].span.text}` is not a vector field", nodes[0].span, [hint])
     value = evaluate(nodes[1], place)
+    _check_chart(field, place, nodes[0].span)
+    _check_chart(value, place, nodes[1].span)
     if value.component or value.kind == "altered connection":
         hints = [
             "to differentiate the whole object first, define `let L := lie(X, name)` and index L",

@@ -173,7 +173,7 @@ class Scope:
 
         def compute(arguments: tuple[Value, ...], chart: Chart | None) -> Value:
             value, wanted = definition(arguments, chart), original.value()
-            if value.expr.shape != wanted.expr.shape or value.upper != wanted.upper:
+            if chart is None and (value.expr.shape, value.upper) != (wanted.expr.shape, wanted.upper):
                 message = f"`{parent.name}` has other slots here than its parent declares, at {parent.span!r}"
                 raise ScriptError(message, child.entry.span)
             return value

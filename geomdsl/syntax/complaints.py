@@ -30,6 +30,7 @@ _HINTS = {
     "%": "a comment starts with `#`",
     "$": "leave out LaTeX's dollar signs",
     "≠": "state the equation with `refute`",
+    "!": "to deny an equation, state it with `refute`; after a factorial, leave a space before `=`",
     "'": "a prime is part of a name; a derivative is `∂_x f`",
     "=": "an equation has a single `=`",
 }

@@ -26,7 +26,7 @@ manifold Expressions extends Riemannian {
   show e^f  # error: exp
   show log f  # error: brackets
   show sin^2(f)  # error: power
-  show 2^log(f)  # error: brackets
+  show 2^log(f)^2  # error: ambiguous
   show exp(w_i)  # error: i
   show 1/w_i  # error: i
   show X^i (X^i w_i)  # error: i
