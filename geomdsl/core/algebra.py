@@ -29,6 +29,7 @@ class Context(NamedTuple):
 
     `invertible` has the metrics and the Jacobians of the charts. `facts` are inequalities that are
     true by construction: a proof may use one without listing it, and a witness meets it unasked.
+    `confined` has the objects whose ranges restrict others, as `0 < b < a` makes a positive.
     """
 
     coordinates: Variable
@@ -36,6 +37,7 @@ class Context(NamedTuple):
     assumptions: tuple[Assumption, ...] = ()
     invertible: tuple[Expr, ...] = ()
     facts: tuple[Relation, ...] = ()
+    confined: tuple[Expr, ...] = ()
 
     @property
     def blocks(self) -> Range:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -84,6 +84,7 @@ class Claims:
         self._contexts: dict[int, Context] = {}
         own = [declared.place for declared in scope.declared if declared.entry.kind in ("metric", "chart")]
         own += [place for _, place in scope.hypotheses]
+        own += [declared.place for declared in scope.declared if _is_confined(declared)]
         self._changes = [place.position for place in own if place.level is scope.level]
 
     def claim(self, node: tree.Claim, place: Place) -> Claim:
@@ -105,6 +106,7 @@ class Claims:
         context = self.context(place)
         if metrics := [entry.value().expr for entry in local.values() if entry.kind == "metric"]:
             context = context._replace(invertible=(*context.invertible, *metrics))
+        context = context._replace(confined=context.confined + _confined(declared))
         return Claim(found, context, inner, tuple(declared))
 
     def shown(self, node: tree.Show, place: Place) -> Value:
@@ -158,7 +160,8 @@ class Claims:
         )
         matrices = (self.matrix(declared.entry) for declared in scope.declared if in_force(declared.place))
         invertible = tuple(dict.fromkeys(matrix for matrix in matrices if matrix is not None))
-        return Context(scope.coordinates, scope.density, assumptions, invertible, self._facts)
+        confined = _confined(declared for declared in scope.declared if in_force(declared.place))
+        return Context(scope.coordinates, scope.density, assumptions, invertible, self._facts, confined)
 
     def matrix(self, entry: Entry) -> Expr | None:
         """What the declaration of a metric or a chart says is invertible."""
@@ -196,6 +199,16 @@ class Claims:
                         f"`{field.name}` is part of a parent's arbitrary density, which has been replaced"
                     )
                     raise ScriptError(message, span, ["write it in terms of ℓ and ψ"])
+
+
+def _is_confined(declared: Declared) -> bool:
+    """Whether it is arbitrary, with a range that is not given by plain numbers."""
+    limits = (limit.node for head in declared.heads for limit in head.limits)
+    return declared.entry.arbitrary and not all(isinstance(node.atom, tree.Numeral) for node in limits)
+
+
+def _confined(declared: Iterable[Declared]) -> tuple[Expr, ...]:
+    return tuple(one.entry.value().expr for one in declared if _is_confined(one))
 
 
 def _symbols(found: Sequence[Link] | Iterator[Link]) -> set[Expr]:

@@ -103,6 +103,9 @@ def elaborate(law: Law, observations: tuple[Variable, ...]) -> Density:
     density = Density(observations, tuple(supports), law.kernel(), law.node.relation == "=")
     if any(variable.kind in ("random", "point") for part in density.parts for variable in part.variables):
         raise ScriptError("a density cannot depend on a point or a random variable", law.span)
+    if density.normalised and open_fields(density.kernel):
+        message = "arbitrary functions of the observations do not have mass 1"
+        raise ScriptError(message, law.span, ["write `density ∝ …`, which is normalised for you"])
     return density
 
 

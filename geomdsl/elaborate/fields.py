@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation
-from geomdsl.core.expr import Block, Bound, Expr, Field, Range, Symmetry, Take, Variable, walk
+from geomdsl.core.expr import Block, Bound, Expr, Field, Number, Range, Symmetry, Take, Variable, walk
 from geomdsl.elaborate import indices, values
 from geomdsl.elaborate.expressions import evaluate
 from geomdsl.elaborate.heads import Head
@@ -122,6 +122,10 @@ def arbitrary(kind: str, head: Head, place: Place) -> Value:
     else:
         symbol = Field(name, chart, depends, shape, upper, symmetry, observations)
     symbol.bounds.extend(bounds(head, symbol, place))
+    ends = {bound.lower: bound.limit.value for bound in symbol.bounds if isinstance(bound.limit, Number)}
+    strict = any(bound.strict for bound in symbol.bounds)
+    if len(ends) == 2 and (ends[True] > ends[False] or (ends[True] == ends[False] and strict)):
+        raise ScriptError(f"the range of `{name}` is empty", head.span)
     if isinstance(symbol, Variable) and any(coordinates_in(bound.limit) for bound in symbol.bounds):
         raise ScriptError(
             "the range of a constant cannot move with the coordinates", head.span, ["use `assume`"]

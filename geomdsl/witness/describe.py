@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from geomdsl.core.build import take
-from geomdsl.core.expr import Call, Field, Range, Variable, walk
+from geomdsl.core.expr import Call, Contract, Delta, Field, Power, Range, Variable, walk
 from geomdsl.witness.evaluator import Evaluator
 from geomdsl.witness.frames import Layout, Part, parts
 from geomdsl.witness.instance import Instance
@@ -78,6 +78,8 @@ def _field(evaluator: Evaluator, field: Field) -> str:
     match definition:
         case Call("exp", (Field() as logarithm,)) if logarithm.name == field.name:
             return f"exp({_polynomial(instance, logarithm)})"
+        case Contract((Power(Field() as scale, _), Delta())) if scale.name == field.name:
+            return f"δ/({_polynomial(instance, scale)})^2"
     try:
         return f"what the assumptions make it; here {_numbers(evaluator.numbers(field)[0, ...])}"
     except Inadmissible:

@@ -18,6 +18,10 @@ from geomdsl.witness.problem import Condition, Problem, condition
 from geomdsl.witness.reals import Array, Inadmissible, is_whole, may_vanish
 
 
+def _is_arbitrary(matrix: Expr) -> bool:
+    return any(isinstance(node, Field) for node in walk(matrix))
+
+
 class Domain:
     def __init__(self, problem: Problem, deadline: float) -> None:
         self._problem, self._deadline = problem, deadline
@@ -126,6 +130,11 @@ class Domain:
             affected = changed is None or changed & dependence(matrix)
             if affected and any(map(may_vanish, evaluator.numbers(Determinant(matrix), frame))):
                 raise Inadmissible("a metric or a Jacobian is singular")
+            # A formula may be singular in places, but an arbitrary matrix is so nowhere between two points.
+            if affected and frame is not evaluator.root and _is_arbitrary(matrix):
+                here, there = (evaluator.numbers(Determinant(matrix), at) for at in (evaluator.root, frame))
+                if not (here * there > 0).all():
+                    raise Inadmissible("a metric or a Jacobian is singular between two points")
         if context.density and (changed is None or changed & dependence(mass(context.density))):
             total = evaluator.numbers(mass(context.density), frame)
             if context.density.normalised and (total != 1).any():

@@ -75,7 +75,7 @@ class Problem:
             self.equations.append(subtract(left, multiply(ratio, right)))
             self.inequalities.append(Condition(multiply(ratio, ratio), True))
         density = context.density
-        roots = [relation.left, relation.right, context.coordinates, *context.invertible]
+        roots = [relation.left, relation.right, context.coordinates, *context.invertible, *context.confined]
         roots += [*self.equations, *(side for r in assumed for side in (r.left, r.right))]
         roots += [LogMass(density)] if density else []
         self.nodes = _closure(roots)

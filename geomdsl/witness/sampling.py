@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from flint import ctx, fmpq
 
-from geomdsl.core.build import block_pick, call, take
+from geomdsl.core.build import block_pick, call, multiply, number, power, take
 from geomdsl.core.expr import (
     Block,
     Bound,
     Call,
     Contract,
+    Delta,
     Density,
     Derivative,
     Exponential,
@@ -59,11 +60,14 @@ _COEFFICIENTS = [fmpq(n) for n in (1, -1, 2, -2, 3, -3)]
 
 class Style(NamedTuple):
     """`spread` is that of the values. A `flat` arbitrary density is uniform at the point itself,
-    which makes its means exact. If `general`, every equation that can be solved is."""
+    which makes its means exact. If `general`, every equation that can be solved is.
+    If `rigid`, none is: their fields are constant, with entries 0, 1 and −1."""
 
     spread: int
     flat: bool
     general: bool
+    rigid: bool = False
+    hyperbolic: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -160,15 +164,19 @@ class _Draw:
 
     def complete(self) -> Instance:
         instance, problem, sampler = self._instance, self._problem, self._sampler
-        assumptions.define(instance, problem.equations, self._random, self._style.general)
-        fields = [field for field in problem.fields if field not in instance.definitions]
+        rigid, scales = self._style.rigid, self._hyperbolic()
+        if rigid:
+            instance.unsolved += problem.equations
+        else:
+            assumptions.define(instance, problem.equations, self._random, self._style.general)
+        fields = [field for field in (*problem.fields, *scales) if field not in instance.definitions]
         instance.definitions |= {
             f: call("exp", sampler.logarithms[f]) for f in fields if f in sampler.logarithms
         }
         solvable = [
             e for e in cauchy.equations(instance) if self._style.general or self._random.random() < 0.3
         ]
-        equation = self._random.choice(solvable) if solvable else None
+        equation = self._random.choice(solvable) if solvable and not (rigid or scales) else None
         left = [
             residual for residual in instance.unsolved if not equation or residual is not equation.residual
         ]
@@ -178,10 +186,12 @@ class _Draw:
             for field in fields
             if field in special and field not in sampler.logarithms and assumptions.is_linear(instance, field)
         ]
-        adjusted = self._random.sample(adjustable, min(len(adjustable), self._random.choice((0, 1, 1, 1, 2))))
+        wanted = 0 if rigid else self._random.choice((0, 1, 1, 1, 2))
+        adjusted = self._random.sample(adjustable, min(len(adjustable), wanted))
         # What is adjusted needs room, and the rest of an equation must be simple for it to have a solution.
-        others = (0, 0, 0, 1, 1, 2) if adjusted else (0, 1, 2, 2, 3)
+        others = (0,) if rigid else (0, 0, 0, 1, 1, 2) if adjusted else (0, 1, 2, 2, 3)
         limits = {field: (1, 2, 2, 3) if field in adjusted else others for field in special}
+        limits |= dict.fromkeys(scales, (1,))
         kinds = ["constant", "coordinates", "point", "random"]
         variables = [variable for variable in problem.variables if variable not in instance.definitions]
         # A bound helps only if its limit is drawn first, and no one order suits them all.
@@ -201,6 +211,18 @@ class _Draw:
         if problem.relation.operator == "∝":
             self._second_point()
         return instance
+
+    def _hyperbolic(self) -> list[Field]:
+        """Makes each metric in an equation δ/h², and returns the h. A linear one gives constant curvature."""
+        problem, scales = self._problem, []
+        for metric in problem.context.invertible if self._style.hyperbolic else ():
+            if isinstance(metric, Field) and metric in walk(*problem.equations):
+                scales.append(Field(metric.name, metric.chart, metric.depends))
+                self._instance.definitions[metric] = multiply(
+                    power(scales[-1], number(-2)), Delta(metric.shape[0])
+                )
+                self._instance.special = True
+        return scales
 
     def _second_point(self) -> None:
         """Far away, or where arbitrary functions must stay within their bounds, often near."""
@@ -271,7 +293,9 @@ class _Draw:
         if len(exponents) * prod(shape) > _MOST_COEFFICIENTS:
             raise TooCostly("an array is too large")
         pool = _COEFFICIENTS
-        if special:
+        if special and style.rigid:
+            pool = [ZERO, ZERO, ONE, -ONE]
+        elif special:
             pool = [*pool[:3], ONE, *[ZERO] * random.choice((0, 3, 12, 40))]
         elif style.spread:
             pool = [fmpq(n) for n in range(-9, 10)]
@@ -292,9 +316,10 @@ class _Draw:
         ):
             coefficients[0] = self._bounded(field, field, self._preferred.get(field))
         square = len(shape) == 2 and shape[0] == shape[1]
-        if square and special and random.random() < 0.7:
+        unit = field in self._problem.context.invertible if style.rigid else None
+        if square and special and (random.random() < 0.7 if unit is None else unit):
             coefficients[0] = identity(shape[0]) * vector(random.choices([ONE, ONE, -ONE], k=shape[0]))
-        elif square and self._definite:
+        elif square and self._definite and not (special and style.rigid):
             coefficients[0] += identity(shape[0]) * (max(pool) * shape[0] + 1)
         elif sampler.needs_definite and self._definite and not shape and not field.observations:
             for row, monomial in enumerate(exponents):

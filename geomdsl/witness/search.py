@@ -91,7 +91,10 @@ class _Search:
         flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
         # With few points there may be no second turn, so the first one has such a density.
         flat &= not (self._starts_curved and turn == 0 and dimension == 1 and attempt < 4)
-        return Style(spread, flat, general=(turn + attempt) % 3 == 0)
+        assumed = bool(self._problem.equations)
+        rigid = assumed and not self._agreed and attempt > 1 and attempt % 2 == 0
+        hyperbolic = assumed and not rigid and turn % 3 == 1 and attempt < 6
+        return Style(spread, flat, not hyperbolic and (turn + attempt) % 3 == 0, rigid, hyperbolic)
 
     def _has_enough(self) -> bool:
         ample = self._wanted <= _FEW and self._work > _AMPLE
