@@ -9,12 +9,13 @@ from geomdsl.abstract.coefficients import values_in
 from geomdsl.abstract.evaluate import Evaluator
 from geomdsl.abstract.leaves import bounds_of
 from geomdsl.abstract.matrices import Matrix, Volume, only_atom
+from geomdsl.abstract.reweighting import reweighted
 from geomdsl.abstract.rules import Equations
 from geomdsl.abstract.search import search
 from geomdsl.abstract.span import Equation
 from geomdsl.abstract.tensors import Dimension, Graph, Tensor, difference, outer
 from geomdsl.core.algebra import Assumption, Context, Relation, Undefined, Unsupported
-from geomdsl.core.expr import Bound, Determinant, Expr, Field, Interval, Variable, walk
+from geomdsl.core.expr import Bound, Determinant, Expr, Field, Interval, Variable, support_parts, walk
 from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger
 
 
@@ -73,6 +74,8 @@ class Domain:
             elif support.lower is not None and support.upper is not None:
                 width = self.evaluator.scalar(support.upper) - self.evaluator.scalar(support.lower)
                 self._ledger.conditions[Condition(width, POSITIVE)] = None
+                if all(end.variables.isdisjoint(density.observations) for end in support_parts(support)):
+                    self._field.assume(width, POSITIVE)
 
     def _grant_invertible(self, matrix: Expr) -> None:
         coefficients = self._calculus.coefficients
@@ -161,6 +164,9 @@ class Domain:
         self.restrict(ledger)
         tensor = self.equations.reduce(tensor)
         if self._settles(tensor, ledger):
+            return True
+        moved = reweighted(self._calculus, law, tensor) if (law := self.evaluator.law) else tensor
+        if moved is not tensor and self._settles(self.equations.reduce(moved), ledger):
             return True
         names = search(self.evaluator, self.equations, self._metrics, tensor, list(ledger.conditions))
         for name in names or ():

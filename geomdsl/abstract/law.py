@@ -218,6 +218,14 @@ class Law:
     def at(self, place: Place) -> Transform:
         return self._calculus.substitution(dict(zip(self.parameters, place.values, strict=True)))
 
+    def likelihood_ratio(self, place: Place, base: Place) -> Tensor | None:
+        """The density at `place` over that at `base`, if it is positive on the same support at both."""
+        there, here = self.at(place), self.at(base)
+        if not self.arbitrary or any(there(end) != here(end) for ends in self._ends for end in ends):
+            return None
+        log_density = difference(self.renaming(self._kernel), self.log_mass)
+        return self._exp(difference(there(log_density), here(log_density)))
+
     def _kernel_rate(self, direction: Direction, label: int) -> Tensor:
         self.check_smooth(self._kernel, direction)
         return self.renaming(self._calculus.derivative(self._kernel, direction, label))

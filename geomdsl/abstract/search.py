@@ -12,12 +12,13 @@ from geomdsl.abstract.labelling import Atom
 from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume, only_atom
 from geomdsl.abstract.rules import Equations
 from geomdsl.abstract.span import Equation, Span
-from geomdsl.abstract.tensors import Tensor
+from geomdsl.abstract.tensors import Tensor, constant, difference
 from geomdsl.core.algebra import Unsupported
 from geomdsl.scalars import NONZERO, Condition
 
 _STEPS = 80_000
 _DEEPEST = 3
+_DIMENSIONS = 5
 
 
 def search(
@@ -53,7 +54,13 @@ def search(
         if matrix.atom is not None and inverse is not None:
             pairs |= {matrix.atom: inverse, inverse: matrix.atom}
 
-    span = Span(calculus, evaluator.inverses, pairs)
+    # A trace brings in dim − k, as in Schur's lemma.
+    blocks = dict.fromkeys(block for equation in level for block in equation.slots)
+    sizes = [calculus.tensors.contract([(calculus.tensors.delta(block), (0, 0))], ()) for block in blocks]
+    factors = [constant(1), *(difference(size, constant(k)) for size in sizes for k in range(_DIMENSIONS))]
+    with calculus.field.record(propagate=False):
+        factors = list(filter(nonzero, factors))
+    span = Span(calculus, evaluator.inverses, pairs, factors, nonzero)
     volumes = {atom.matrix for atom in atoms if isinstance(atom, Volume)}
     with suppress(Unsupported), budget.of(_STEPS):
         for matrix in composite:

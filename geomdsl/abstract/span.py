@@ -7,7 +7,7 @@ of each relation, and the monomials of the multiples so found are matched in the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.labelling import Atom
 from geomdsl.abstract.relations import Inverses
-from geomdsl.abstract.tensors import Identity, Monomial, Tensor, accumulate, scale
+from geomdsl.abstract.tensors import Identity, Monomial, Tensor, accumulate, outer, scale
 from geomdsl.core.expr import Block
 
 _ROUNDS = 4
@@ -90,9 +90,20 @@ def _jets(terms: Iterable[Monomial]) -> set[Jet]:
 
 
 class Span:
-    """`inverse` gives the inverse of each atom that is a matrix known to be invertible."""
+    """`inverse` gives the inverse of each atom that is a matrix known to be invertible.
 
-    def __init__(self, calculus: Calculus, inverses: Inverses, inverse: Mapping[Atom, Atom]) -> None:
+    It is enough to reach a target times one of the scalars `factors`, if that is `nonzero`.
+    """
+
+    def __init__(
+        self,
+        calculus: Calculus,
+        inverses: Inverses,
+        inverse: Mapping[Atom, Atom],
+        factors: Sequence[Tensor],
+        nonzero: Callable[[Tensor], bool],
+    ) -> None:
+        self._factors, self._nonzero = factors, nonzero
         self._calculus = calculus
         self._tensors = calculus.tensors
         self._inverses = inverses
@@ -168,6 +179,7 @@ class Span:
         normal, budget = self._calculus.coefficients.normal, self._tensors.budget
         patterns = [pattern for pattern in self._patterns if pattern.principal or not principal]
         rest = Equation(cleared(self._calculus, target), frozenset())
+        rests = [(factor, Equation(outer(factor, rest.tensor), rest.names)) for factor in self._factors]
         rows, heads = _Echelon(budget), _Echelon(budget)
         seen = set(rest.tensor)
         frontier = list(rest.tensor)
@@ -184,9 +196,10 @@ class Span:
                     frontier += [new for new in multiple if new not in seen]
                     seen.update(multiple)
                     rows.add(Equation(multiple, pattern.names))
-                rest = rows.eliminate(rest)
-                if not rest.tensor:
-                    return rest.names
+                rests = [(factor, rows.eliminate(remainder)) for factor, remainder in rests]
+                for factor, remainder in rests:
+                    if not remainder.tensor and self._nonzero(factor):
+                        return remainder.names
         return None
 
     def _multipliers(
