@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
+from math import prod
 
 from geomdsl.scalars.conditions import NONNEGATIVE
 from geomdsl.scalars.exponential import absolute_power, parity, prime_power_parts
@@ -15,6 +16,7 @@ Turn = tuple[Scalar, Scalar]
 
 _HALF = Fraction(1, 2)
 LARGEST_MULTIPLE = 64
+_MOST_TERMS = 256
 # The inverse functions recognise the multiples of π over this.
 _KNOWN_PARTS = 120
 
@@ -79,8 +81,16 @@ def _monomial_turn(monomial: Scalar, coefficient: Fraction) -> Turn:
 
 
 def cos_sin(angle: Scalar) -> Turn:
-    turn = angle.field.one, angle.field.zero
-    for term in summands(angle).items():
+    field, parts = angle.field, summands(angle)
+    turn = field.one, field.zero
+    moving = {monomial: c for monomial, c in parts.items() if monomial != field.pi}
+    counts = (abs(c.numerator) for c in moving.values())
+    if prod(count + 1 if count <= LARGEST_MULTIPLE else 2 for count in counts) > _MOST_TERMS:
+        # The expansion would have about that many terms, so the angle is kept whole.
+        parts = {monomial: c for monomial, c in parts.items() if monomial not in moving}
+        whole = angle - field.pi * parts.get(field.pi, 0)
+        turn = multiple(generators_at(-whole), -1) if whole.leads_negative else generators_at(whole)
+    for term in parts.items():
         turn = added(turn, _monomial_turn(*term))
     return turn
 

@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars import relations
 from geomdsl.scalars.calculus import Substitution, compose, resolve, sign_generators
-from geomdsl.scalars.conditions import NEGATIVE, NONZERO, POSITIVE, Condition
+from geomdsl.scalars.conditions import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Condition
 from geomdsl.scalars.exponential import parity
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.sampling import seems_nonzero
 from geomdsl.scalars.scalar import Scalar, polynomial
-from geomdsl.scalars.structure import factor
+from geomdsl.scalars.structure import by_degree, factor
 
 _MOST_SIGNS = 8
+_LARGEST_SQUARED = 40
 
 
 def _cases(
@@ -90,8 +91,32 @@ def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
     if not any(generator.arguments for generator in value.generators) or seems_nonzero(value, conditions):
         return False
     knowledge = field.under(conditions)
-    if knowledge is None:
+    return knowledge is not None and (
+        _vanishes_in_each_case(value, knowledge, conditions) or _vanishes_when_squared(value, conditions)
+    )
+
+
+def _vanishes_when_squared(value: Scalar, conditions: Sequence[Condition]) -> bool:
+    """a + b r is zero, for a square root r, if a² = b² r² and a b is never positive."""
+    roots = [g for g in value.generators if g.kind == "root" and g.order == 2]
+    if not roots or value.size > _LARGEST_SQUARED or any(g.singular for g in value.generators):
         return False
+    root = max(roots, key=lambda generator: generator.index)
+    parts, field = by_degree(value, root), value.field
+    if len(parts) < 2:
+        return False
+    with field.record(propagate=False) as ledger:
+        if not (
+            vanishes(parts[0].raised(2) - (parts[1] * root.value).raised(2), conditions)
+            and field.signs(parts[0] * parts[1], conditions) <= NONPOSITIVE
+        ):
+            return False
+    field.use(*ledger.assumptions)
+    return True
+
+
+def _vanishes_in_each_case(value: Scalar, knowledge: Knowledge, conditions: Sequence[Condition]) -> bool:
+    field = value.field
     with field.record(propagate=False) as ledger:
         try:
             for part, case, zeros in _cases(value, knowledge, conditions):

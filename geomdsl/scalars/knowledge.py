@@ -227,6 +227,8 @@ class Knowledge:
                     self.used |= names
                     yield times(signs, self.signs(parts[1]))
         coefficients = [parts.get(k, value.field.zero) for k in range(degree + 1)]
+        if value.size > 3:
+            yield ranges.by_completing_the_square(value, self.signs)
         if degree <= _HIGHEST_DEGREE:
             limits = self.limits(top)
             open_end: list[Limit | None] = [None]

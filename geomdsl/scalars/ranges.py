@@ -19,10 +19,12 @@ from geomdsl.scalars.conditions import (
 )
 from geomdsl.scalars.generator import Generator, Limit
 from geomdsl.scalars.numeric import ball, exact
-from geomdsl.scalars.scalar import Scalar
+from geomdsl.scalars.scalar import Scalar, polynomial
 from geomdsl.scalars.structure import by_degree, merged_powers, summands, terms
 
 SignsOf = Callable[[Scalar], Signs]
+
+_LONGEST_SQUARE = 24
 # The generator minus this scalar has these signs.
 Comparison = tuple[Scalar | int | Fraction, Signs]
 
@@ -169,3 +171,18 @@ def by_squaring(value: Scalar, root: Generator, signs: SignsOf) -> Signs:
             elif x == y != 0 or abs(x) - abs(y) in gap:
                 found.add(x or y)
     return frozenset(found)
+
+
+def by_completing_the_square(value: Scalar, signs: SignsOf) -> Signs:
+    """The signs of c s² + r, where s is the square root of the polynomial as far as it has one."""
+    field, poly = value.field, value.poly
+    exponents, scale = poly.monomial(0), poly.leading_coefficient()
+    if any(exponent % 2 for exponent in exponents) or any(g.singular for g in value.generators):
+        return ANY
+    root = first = field.ring.context.term(1, [exponent // 2 for exponent in exponents])
+    while len(root) < _LONGEST_SQUARE and (quotient := (poly / scale - root * root) // (2 * first)):
+        root += field.ring.context.term(quotient.leading_coefficient(), quotient.monomial(0))
+    if len(root) == 1:
+        return ANY
+    rest = value - polynomial(field, root).raised(2).scaled(scale)
+    return plus(NONNEGATIVE if scale > 0 else NONPOSITIVE, signs(rest))
