@@ -1,0 +1,1 @@
+"""Searches for wrong verdicts and crashes. See docs/testing.md."""
