@@ -64,10 +64,12 @@ def _tabulated(
     steps = list(plan.steps)
     arguments = {step.operands[0] for step in steps if step.operation in _SPECIAL}
     sums = [k for k, step in enumerate(steps) if step.operation == "log_sum" and len(step.operands) > 4]
-    if len(arguments) != 1 or len(sums) != 1 or Step("sign_sum", steps[sums[0]].operands) not in steps:
+    if len(arguments) != 1 or len(sums) != 1:
         return None
     terms = steps[sums[0]].operands
+    steps.append(Step("sign_sum", terms))  # The plan has one already, unless it needs no sign.
     places = (steps.index(Step("sign_sum", terms)), sums[0])
+    exact = Plan(tuple(steps), places)
     parts = run(Plan(plan.steps, (*arguments, *terms)))
 
     def ratios(base: Array, z: Array) -> Array:
@@ -75,7 +77,7 @@ def _tabulated(
         point = _points(parts, base, z)
         if point is None:
             return np.full((2, len(terms) // 2, len(z)), np.nan)
-        sign, log = exactly(Plan(plan.steps, places), point, len(z))
+        sign, log = exactly(exact, point, len(z))
         each = np.array(np.broadcast_arrays(*parts(*point)))
         return np.array([sign * each[1::2], log - each[2::2]])
 
