@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from geomdsl.checking import statements
@@ -13,6 +13,7 @@ from geomdsl.checking.session import REPORTED, Session
 from geomdsl.checking.statements import Options
 from geomdsl.elaborate.modules import Space
 from geomdsl.errors import GeomError, ScriptError
+from geomdsl.syntax.layout import Line
 
 # Claims of one block share their work, so only a long block is worth dividing.
 _CLAIMS_PER_JOB = 100
@@ -39,12 +40,10 @@ class Job(NamedTuple):
 Event = int | Result | GeomError
 
 
-def plan(spaces: Sequence[Space], explain: str | None) -> Iterator[Job]:
+def plan(spaces: Sequence[Space], wanted: Callable[[Line], bool]) -> Iterator[Job]:
     for number, space in enumerate(spaces):
-        claims = [position for position, line in enumerate(space.lines) if line.keyword in REPORTED]
-        if explain is not None:
-            claims = [position for position in claims if statements.blank(space, position).name == explain]
-        for start in range(0, len(claims) or (explain is None), _CLAIMS_PER_JOB):
+        claims = [k for k, line in enumerate(space.lines) if line.keyword in REPORTED and wanted(line)]
+        for start in range(0, len(claims) or 1, _CLAIMS_PER_JOB):
             part = tuple(claims[start : start + _CLAIMS_PER_JOB])
             yield Job(number, part, part[-1] if part and part[-1] != claims[-1] else len(space.lines))
 

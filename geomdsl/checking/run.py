@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 
 from geomdsl.checking import statements, workers
@@ -11,10 +12,11 @@ from geomdsl.checking.jobs import Event, Job, Runner, plan
 from geomdsl.checking.results import Report, Result
 from geomdsl.checking.session import DEFAULT_TIMEOUT, REPORTED
 from geomdsl.checking.statements import Options
-from geomdsl.elaborate.modules import Loader, Space, locate
+from geomdsl.elaborate.modules import LABELLED, Loader, Space, locate
 from geomdsl.errors import GeomError, Source, UsageError
 from geomdsl.resources import library_files
 from geomdsl.syntax.complaints import suggest
+from geomdsl.syntax.layout import Line
 
 Script = str | Path | Source
 # Called as a claim starts, with how many have started, how many there are, and its blank result.
@@ -33,48 +35,91 @@ def check(
     progress: Progress | None = None,
 ) -> Report:
     """Checks files, folders, library files by name and sources; with none, the whole library."""
-    if not 0 < timeout <= MAX_TIMEOUT:
-        raise UsageError(f"the timeout is a number of seconds above 0, and at most {MAX_TIMEOUT:.0f}")
     spaces, errors = _load(list(scripts) or list(library_files()))
-    report = check_spaces(spaces, Options(timeout, audit, explain), processes, progress)
-    if explain is not None and not (report.results or report.errors or errors):
-        labels = (statements.blank(space, k).name for space in spaces for k in range(len(space.lines)))
-        errors.append(UsageError(f"there is no claim named `{explain}`", hints=suggest(explain, labels)))
-    return Report(report.results, _distinct([*errors, *report.errors]), accept_numerical)
+
+    def label(line: Line) -> str | None:
+        return line.label.text if line.label and line.keyword in LABELLED else None
+
+    def wanted(line: Line) -> bool:
+        return explain in (None, label(line))
+
+    if explain is not None:
+        labels = {name for space in spaces for line in space.lines if (name := label(line))}
+        if explain not in labels and not errors:
+            raise UsageError(f"there is no claim named `{explain}`", hints=suggest(explain, labels))
+        spaces = [space for space in spaces if any(map(wanted, space.lines))]
+    options = Options(timeout, audit, explain is not None)
+    report = check_spaces(spaces, options, wanted, processes=processes, progress=progress)
+    return Report(
+        report.results, list({_place(e): e for e in (*errors, *report.errors)}.values()), accept_numerical
+    )
+
+
+def check_timeout(seconds: float) -> None:
+    if not 0 < seconds <= MAX_TIMEOUT:
+        raise UsageError(f"the timeout must be above 0 and at most {MAX_TIMEOUT:.0f} seconds")
 
 
 def check_spaces(
-    spaces: Sequence[Space], options: Options, processes: int | None = None, progress: Progress | None = None
+    spaces: Sequence[Space],
+    options: Options,
+    wanted: Callable[[Line], bool] = lambda _line: True,
+    tell: Callable[[Result | GeomError], None] = lambda _outcome: None,
+    processes: int | None = None,
+    progress: Progress | None = None,
 ) -> Report:
-    """Results come in the order of the text, on however many processes."""
-    jobs = list(plan(spaces, options.explain))
+    """Checks every declaration, and the `wanted` claims. `tell` hears of each outcome at once.
+
+    Results come in the order of the text, on however many processes.
+    """
+    check_timeout(options.timeout)
+    jobs = list(plan(spaces, wanted))
     total = sum(len(job.claims) for job in jobs)
     started: set[tuple[int, int]] = set()
-    results: dict[tuple[int, int, str], Result] = {}
-    errors: list[tuple[int, GeomError]] = []
+    outcomes: dict[object, tuple[int, Result | GeomError]] = {}
+
+    def note(number: int, outcome: Result | GeomError) -> None:
+        key = (
+            (number, outcome.line, outcome.name, outcome.text)
+            if isinstance(outcome, Result)
+            else _place(outcome)
+        )
+        if key not in outcomes:
+            outcomes[key] = number, outcome
+            tell(outcome)
 
     def listen(job: Job, event: Event) -> None:
-        if isinstance(event, Result):
-            results.setdefault((job.space, event.line, event.name), event)
-        elif isinstance(event, GeomError):
-            errors.append((job.space, event))
+        if not isinstance(event, int):
+            note(job.space, event)
         elif progress and spaces[job.space].lines[event].keyword in REPORTED:
             started.add((job.space, event))
             progress(len(started), total, statements.blank(spaces[job.space], event))
 
+    for number, space in enumerate(spaces):
+        for error in space.repeated_labels():
+            note(number, error)
     workers.run(Runner(spaces, options), jobs, _cores() if processes is None else processes, listen)
-    errors.extend((number, error) for number, space in enumerate(spaces) for error in space.repeated_labels())
-    errors.sort(key=lambda pair: (pair[0], pair[1].line or 0))
-    return Report([results[key] for key in sorted(results)], _distinct([error for _, error in errors]))
+    ordered = [
+        outcome for _, outcome in sorted(outcomes.values(), key=lambda pair: (pair[0], pair[1].line or 0))
+    ]
+    return Report(
+        [r for r in ordered if isinstance(r, Result)], [e for e in ordered if isinstance(e, GeomError)]
+    )
+
+
+def preload() -> None:
+    """For a process that checks again and again: what it has not imported, each of its workers would."""
+    for name in ("abstract.algebra", "components.algebra", "components.display", "witness.search"):
+        import_module(f"geomdsl.{name}")
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _distinct(errors: Sequence[GeomError]) -> list[GeomError]:
-    """A mistake in a parent or an imported file is met once by each user of it."""
-    return list({(error.file, error.line, error.column, error.message): error for error in errors}.values())
+def _place(error: GeomError) -> tuple[object, ...]:
+    """A mistake in a parent or an imported file is met by each user of it, and reported once."""
+    return error.file, error.line, error.column, error.message
 
 
 def expanded(script: Script) -> Iterator[Script]:

@@ -140,7 +140,9 @@ class Session:
 
     def _check(self, condition: conditions.Condition, context: Context) -> Verdict | None:
         if isinstance(condition, conditions.Holds):
-            return judge([condition.relation], self.engines.evidence(context))
+            # A declaration that breaks a condition may also make the metric singular.
+            hunt = self.engines.evidence(context._replace(invertible=())).hunt
+            return judge([condition.relation], self.engines.evidence(context)._replace(hunt=hunt))
         if isinstance(condition, conditions.Invertible):
             self.engines.exactly(context, lambda algebra: algebra.check_invertible(condition.matrix))
         elif isinstance(condition, conditions.IsDensity):

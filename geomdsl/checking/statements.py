@@ -27,11 +27,9 @@ _DIFFERENCE_SECONDS = 2.0
 
 
 class Options(NamedTuple):
-    """`explain` is the label of the claims to explain; the others are then skipped."""
-
     timeout: float = DEFAULT_TIMEOUT
     audit: bool = False
-    explain: str | None = None
+    explain: bool = False
 
 
 def blank(space: Space, position: int) -> Result:
@@ -136,14 +134,22 @@ def _show(session: Session, node: tree.Show, place: Place, result: Result) -> Re
     return result._replace(value=shown.value, terms=shown.terms)
 
 
+def _solution_text(session: Session, claim: Claim, value: Expr) -> Text:
+    """A model's solver has written the value already, and names the determinants that are long."""
+    if is_concrete(claim.context):
+        from geomdsl.printing.text import to_text
+
+        with contextlib.suppress(Unsupported):
+            return to_text(value, notation(claim.place)._replace(definitions={}))
+    return _text(session, claim, value, (), None) or "?"
+
+
 def _solve(session: Session, node: tree.Claim, place: Place, result: Result, _options: Options) -> Result:
     claim, found = session.solution(node, place)
     result = result._replace(status=found.status, assumptions=found.assumptions)
     if found.status == "solved":
         values = zip(claim.locals, solutions.unknowns(claim).values(), strict=True)
-        texts = {
-            d.entry.name: _text(session, claim, found.values[symbol], (), None) or "?" for d, symbol in values
-        }
+        texts = {d.entry.name: _solution_text(session, claim, found.values[symbol]) for d, symbol in values}
         return result._replace(solution=texts, generality=found.generality)
     if found.status == "unsolvable":
         return result._replace(obstruction=found.obstruction)

@@ -31,8 +31,7 @@ def _words(node: Any) -> Iterator[str]:
 
 def mentioned(scope: Scope, node: Any, place: Place, hidden: frozenset[str] = frozenset()) -> list[Declared]:
     """The declarations that a tree names, with a child's definition in place of its parent's name."""
-    declared = {one.entry: one for one in scope.declared}
-    declared |= {override.parent: override.child for override in scope.overrides}
+    declared = scope.declaration_of
     entries = (entry_in(word, place) for word in _words(node) if canonical(word.split("_")[0]) not in hidden)
     return [declared[entry] for entry in dict.fromkeys(entries) if entry in declared]
 

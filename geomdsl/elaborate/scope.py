@@ -94,6 +94,12 @@ class Scope:
     def density(self) -> Density | None:
         return density.elaborate(self.laws[-1], self.observations) if self.laws else None
 
+    @cached_property
+    def declaration_of(self) -> dict[Entry, Declared]:
+        """A child's definition stands for its parent's entry too."""
+        own = {declared.entry: declared for declared in self.declared}
+        return own | {override.parent: override.child for override in self.overrides}
+
     def _density(self) -> Density:
         assert self.density
         return self.density

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from geomdsl.checking import run
 from geomdsl.checking.results import Report
+from geomdsl.checking.run import preload
 from geomdsl.checking.session import DEFAULT_TIMEOUT, Session, opened
 from geomdsl.elaborate.modules import Loader, Module, Space
 from geomdsl.errors import Source, UsageError
 from geomdsl.extras import require
-from geomdsl.frontends.selection import preload
 from geomdsl.frontends.values import Value, translated
 
 if TYPE_CHECKING:

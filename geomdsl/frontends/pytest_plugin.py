@@ -38,9 +38,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> ScriptFile
 
 class ScriptFile(pytest.File):
     def collect(self) -> Iterator[Block]:
+        from geomdsl.checking.run import check_timeout
         from geomdsl.elaborate.modules import Loader
         from geomdsl.errors import GeomError
-        from geomdsl.frontends.selection import check_timeout
 
         try:
             check_timeout(self.config.option.geo_timeout)
@@ -73,13 +73,14 @@ class Block(pytest.Collector):
 
     @cached_property
     def report(self) -> Report:
+        from geomdsl.checking.run import check_spaces, preload
         from geomdsl.checking.statements import Options
-        from geomdsl.frontends.selection import check_selected
 
         own = (item for item in self.session.items if isinstance(item, Claim) and item.parent is self)
         selected = {self.space.lines[item.position] for item in own if item.position is not None}
         option = self.config.option
-        return check_selected(
+        preload()
+        return check_spaces(
             [self.space], Options(option.geo_timeout, option.geo_audit), selected.__contains__
         )
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import numpy as np
@@ -123,6 +124,7 @@ def test_stan_declares_the_bounds_that_the_support_sets(export, script, model, d
     assert declaration in export(script, model, "1", "stan")
 
 
+@pytest.mark.skipif(not shutil.which("stanc"), reason="stanc, from conda-forge's cmdstan, is not installed")
 def test_stan_through_stanc(export, program, tmp_path):
     stanc = program("stanc")
     cases = [case[:3] for case in CASES if case[1] != "UnsolvedSum"] + [

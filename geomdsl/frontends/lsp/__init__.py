@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from geomdsl.checking.run import check_timeout
 from geomdsl.extras import require
-from geomdsl.frontends.selection import check_timeout
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from geomdsl.checking.results import WANTED, Result
+from geomdsl.checking.run import check_spaces, preload
 from geomdsl.checking.statements import Options
 from geomdsl.elaborate.modules import Loader
 from geomdsl.errors import GeomError, Source, Span
 from geomdsl.frontends import terminal
-from geomdsl.frontends.selection import check_selected, preload
 from geomdsl.syntax.layout import Line, sections
 from geomdsl.syntax.parser import parse
 
@@ -75,7 +75,7 @@ def examine(source: Source, timeout: float, tell: Callable[[Finding], None]) -> 
         else:
             tell(_verdict(event, lines[event.line, event.text]))
 
-    check_selected(spaces, Options(timeout), tell=listen)
+    check_spaces(spaces, Options(timeout), tell=listen)
 
 
 def main() -> None:

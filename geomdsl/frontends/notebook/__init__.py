@@ -9,6 +9,7 @@ import time
 from typing import Any, NoReturn
 
 from geomdsl.checking.results import Report
+from geomdsl.checking.run import check_spaces, preload
 from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.checking.statements import Options
 from geomdsl.elaborate.modules import Space
@@ -17,7 +18,6 @@ from geomdsl.frontends import api, options, terminal
 from geomdsl.frontends.notebook import markdown
 from geomdsl.frontends.notebook.cells import Declarations
 from geomdsl.frontends.report.entries import entries
-from geomdsl.frontends.selection import check_selected
 from geomdsl.frontends.values import translated
 
 _USAGE = "%%geo [BLOCK] [--timeout SECONDS] [--audit] [--plot EXPR] [--range NAME=FROM:TO] [--at …] [--set …]"
@@ -87,7 +87,7 @@ class Magics:
         source, start = Source(f"<cell {self._runs}>", text), time.monotonic()
         declarations, touched = self._declarations.after(source, self._cell, arguments.block)
         spaces = declarations.spaces(touched)
-        report = check_selected(
+        report = check_spaces(
             spaces, Options(arguments.timeout, arguments.audit), lambda line: line.span.source is source
         )
         _show(spaces, report, source, time.monotonic() - start)
@@ -123,6 +123,7 @@ def _plot(model: api.Model, arguments: argparse.Namespace) -> None:
 
 
 def load_ipython_extension(shell: Any) -> None:
+    preload()
     magics = Magics()
     shell.events.register("pre_run_cell", magics.notice)
 
