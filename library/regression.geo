@@ -27,6 +27,7 @@ model LinearRegression extends Regression {
   density ∝ exp(-(x - a - b z)^2 / (2σ^2)) for x in (-∞, ∞)
 
   theorem information: fisher_{ab} = z / σ^2, fisher_{σσ} = 2 / σ^2
+  refute slope_is_orthogonal_to_the_intercept: fisher_{ab} = 0
 }
 
 # A response of 0 or 1 with log odds ξ + ψ z. For z of 0 or 1, these are two binomials.
@@ -46,4 +47,5 @@ model PoissonRegression extends Regression {
   density ∝ exp((ξ + ψ z) x) / factorial(x) for x in {0, 1, ...}
 
   theorem information: fisher_{ψψ} = z^2 exp(ξ + ψ z)
+  refute information_is_constant: fisher_{ψψ} = z^2
 }

@@ -175,9 +175,12 @@ def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding:
                     f'{path}, row {lines[row]}: "{column[row]}" looks like a summary, and not like data',
                     hints=["delete that row"],
                 )
-    if width == 1 and (empty := re.search(r'^""$', text, re.MULTILINE)):
-        line = text.count("\n", 0, empty.start()) + 1
-        raise DataError(f"{path}, row {line}: the value is missing", hints=["fill it in, or delete the row"])
+    # In one column, "" is how programs write a missing value, as distinct from a blank row.
+    for empty in re.finditer(r'^""$', text if width == 1 else "", re.MULTILINE):
+        if (line := text.count("\n", 0, empty.start()) + 1) >= start:
+            raise DataError(
+                f"{path}, row {line}: the value is missing", hints=["fill it in, or delete the row"]
+            )
     if others := lines[-1] - start + 1 - len(lines):
         first = next(line for line, kept in enumerate(lines, start) if line != kept)
         broken = any("\n" in "".join(column) for column in columns)

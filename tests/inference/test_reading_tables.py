@@ -33,6 +33,7 @@ def saved(tmp_path):
         "\ufeffloss\r\n1.5\r\n1234.25\r\n-3\r\n\r\n",
         "loss\r1.5\r\r1234.25\r   \r−3\r",
         "Fire losses\nloss\n1.5\n1234.25\n-3\n",
+        'Fire losses\n""\nloss\n1.5\n1234.25\n-3\n',
         "Fire losses, 1980 to 1990\n\nloss\n1,5\n1234,25\n-3\n",
         'loss\n"1,5"\n"1.234,25"\n-3\n',
         "LOSS \n1.5\n1,234.25\n-3e0\n",
