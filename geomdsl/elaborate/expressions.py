@@ -143,6 +143,10 @@ def _exponent(script: tree.Script, cursor: Cursor, place: Place) -> Expr:
 
 def _bracketed(atom: tree.Atom, place: Place) -> Value:
     if isinstance(atom, tree.Numeral):
+        digits, letter, exponent = atom.span.text.partition("e")
+        if exponent[:1] in ("+", "-") and place.find(letter):
+            hint = f"write `{digits} * 10^({exponent})` or `{digits} e {exponent[0]} {exponent[1:]}`"
+            raise ScriptError(f"`{atom.span.text}` is ambiguous, for e is declared", atom.span, [hint])
         return Value(Number(atom.value))
     if isinstance(atom, tree.Array):
         return array(atom, place, evaluate)

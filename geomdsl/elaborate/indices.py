@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Index
-from geomdsl.core.expr import Block, Delta, Expr, Pick
+from geomdsl.core.expr import Block, Delta, Expr, Pick, Substitute
 from geomdsl.elaborate import values
 from geomdsl.elaborate.geometry import Chart
 from geomdsl.elaborate.names import Place
@@ -164,6 +164,9 @@ def _moved(value: Value, wanted: Sequence[bool], place: Place, span: Span) -> Ex
         return expr
     if value.kind == "metric" and all(wanted):
         return geometry.inverse(expr)
+    if isinstance(expr, Substitute) and any(b.variable is geometry.coordinates for b in expr.bindings):
+        message = f"ambiguous: the metric at which point moves the indices of `{span.text}`?"
+        raise ScriptError(message, span, ["put the indices before `at`, or write the metric that you mean"])
     metric = metric_of(place, value.chart or place.chart, span, f"move the indices of `{span.text}`")
     if value.kind == "metric":
         if metric is not expr:

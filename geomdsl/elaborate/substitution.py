@@ -12,6 +12,7 @@ from geomdsl.elaborate.names import Place
 from geomdsl.elaborate.values import Value
 from geomdsl.errors import ScriptError
 from geomdsl.syntax import tree
+from geomdsl.syntax.spelling import canonical
 
 
 def substitute(value: Value, chains: Sequence[tree.Chain], place: Place, evaluate: Evaluate) -> Value:
@@ -42,7 +43,8 @@ def _sides(chain: tree.Chain, place: Place, evaluate: Evaluate) -> tuple[Value, 
     if chain.relations != ("=",):
         raise ScriptError("`at` takes a point, or values as in `at μ = 0, σ = 1`", chain.span)
     root = target.expr.operand if isinstance(target.expr, Take) else target.expr
-    if not isinstance(root, Variable) or target.kind not in ("variable", "point"):
+    replaceable = target.kind in ("variable", "point") or _is_indexed_block(left, place)
+    if not isinstance(root, Variable) or not replaceable:
         hints = [
             "`at` replaces the first chart's coordinates, points, constants and observations",
             "to vary a function, make it the argument of a `let`",
@@ -59,6 +61,13 @@ def _sides(chain: tree.Chain, place: Place, evaluate: Evaluate) -> tuple[Value, 
     if new.kind == "point" and new.whole and isinstance(target.expr, Take):
         return target, build.take(new.expr, target.expr.picks)
     return target, values.align(new, target, right.span, f"`{left.span.text}`")
+
+
+def _is_indexed_block(node: tree.Sum, place: Place) -> bool:
+    """Whether it is written as `θ^i`."""
+    name = node.factors[0].atom if len(node.factors) == 1 else None
+    entry = place.find(canonical(name.text)) if isinstance(name, tree.Name) else None
+    return entry is not None and entry.kind == "coordinate"
 
 
 def _as_vector(coordinate: Take) -> Expr:

@@ -18,6 +18,20 @@ manifold Exponents extends Riemannian {
   theorem unequal: 1 != 1  # error: refute
 }
 
+manifold Elsewhere extends Riemannian {
+  scalar f
+  constant e
+  vector X^i
+  point P
+
+  theorem shift_with_indices: (f at x^i = x^i + e X^i) = (f at x = x + e X)
+  refute shift_reversed: (f at x^i = x^i + e X^i) = (f at x = x - e X)
+  theorem metric_there: (X_i at P) = (g at P)_{ij} (X at P)^j
+  show (g at P)^{ij}  # error: ambiguous
+  show (f at x_i = 0)  # error: value
+  show 2e-1  # error: ambiguous
+}
+
 manifold Swapped extends oTEF {
   theorem inside_the_brackets: (g[Dual]^{ij}) = g^{ij}
   show (g[Dual])^{ij}  # error: ambiguous
