@@ -122,7 +122,7 @@ class Evaluator:
 
     def _chosen(self, part: Part, need: Need) -> Jet:
         if part[0] in self.instance.definitions:
-            return jets.constant(self.numbers(self.instance.definitions[part[0]])[None])
+            return jets.constant(self.numbers(self.instance.definitions[part[0]])[:, None])
         if part not in self.instance.values:
             raise Undrawn(part[0].name)
         return jets.constant(self.instance.values[part][None])

@@ -38,6 +38,8 @@ FORMS = {
     "N": ["-P", "N * P", "N + N", "1/N", "I - 1", "log(I)"],
     "I": ["I * I", "1 - I", "1/(1 + P)", "exp(N)", "sqrt(I)"],
 }
+# Functions with a pole, a branch or a restricted domain.
+SPECIAL = "1/A sqrt(A) log(A) A^α A^(2/3) atan(A) asin(A) tanh(A) cos(P) Gamma(A) digamma(P) erf(A)".split()
 LEAVES = {
     "P": ["p", "q", "p", "q", "β", "r", "2"],
     "N": ["ν", "ν", "-p"],
@@ -85,7 +87,8 @@ class Generator:
             traced = make("t").replace("§0", summed + "a").replace("§1", summed + "b")
             forms = [f"g^{{{summed}a {summed}b}} * {traced}"]
         else:
-            forms = [re.sub("[APNI]", lambda m: make(m[0].replace("A", "a")), rng.choice(FORMS[kind]))]
+            form = rng.choice(SPECIAL if kind == "a" and rng.random() < 0.2 else FORMS[kind])
+            forms = [re.sub("[APNI]", lambda found: make(found[0].replace("A", "a")), form)]
         return f"({rng.choice(forms)})"
 
     def _placed(self, expression, indices):
@@ -127,7 +130,7 @@ class Generator:
         law = rng.choice(LAWS[topic][flaw != "trap"])
         if flaw == "sign" and not re.search("<[PQNI]>", law):
             flaw = "edit"
-        left, relation, right = re.split(r" (=|∝|[<>]=?) (?!γ\))", law)
+        left, relation, right = re.split(r"(?<!at \w) (=|∝|[<>]=?) ", law)
         sides = [left, right]
         if relation == "=" and not re.search(r"[ {][ijk][ }>]", law) and rng.random() < 0.4:
             wrapper = rng.choice(WRAPPERS)

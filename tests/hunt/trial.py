@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+import traceback
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
@@ -68,9 +69,9 @@ def attempt(session, statement, position, seconds, points=None):
         return Outcome("undefined", str(error))
     except (Unsupported, OutOfTime) as stop:
         return Outcome("unknown", str(stop) or "out of time")
-    except Exception as crash:
+    except Exception:
         session.engines.forget()
-        return Outcome("crashed", repr(crash))
+        return Outcome("crashed", traceback.format_exc(-4))
     if verdict.status == "unknown" and verdict.witness:
         return Outcome("contradicted", str(verdict.witness))
     return Outcome(verdict.status, verdict.reason or str(verdict.witness or ""), bool(verdict.audited))

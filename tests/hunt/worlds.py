@@ -91,7 +91,7 @@ def geometry(rng, assumption=None):
         for name, (head, value) in heads.items()
     }
     shared = ["random s ~ exponential(1)"]
-    topics = ["roots", "roots", "functions", "signs", "tensors", "lie", "charts"]
+    topics = ["roots", "roots", "functions", "signs", "tensors", "lie", "charts", "constants"]
     if assumption:
         relation, definition = assumption.removeprefix("assume ").split("; ")
         shared.append(f"assume given: {relation}")
