@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from geomdsl.components.evaluator import Evaluator
@@ -28,9 +29,9 @@ if TYPE_CHECKING:
 
 
 class ComponentAlgebra:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, standardise: bool = True) -> None:
         self._context = context
-        self._evaluator = Evaluator(context)
+        self._evaluator = Evaluator(context, standardise)
         self._field, self._hypotheses = self._evaluator.field, self._evaluator.hypotheses
         self._assumed = 0
 
@@ -71,7 +72,14 @@ class ComponentAlgebra:
                 domain = self._hypotheses.admissible(ledger.conditions)
                 inhabited = reduction.holds and self._hypotheses.solvable and self._field.inhabited(domain)
                 reduction = reduction._replace(inhabited=inhabited)
+        if not reduction.holds and self._evaluator.averages.standardised:
+            return self._unstandardised.decide(relation)
         return reduction._replace(assumptions=self._hypotheses.listed(reduction.assumptions))
+
+    @cached_property
+    def _unstandardised(self) -> ComponentAlgebra:
+        """Standard units show invariance, but hide the identities that come of differentiating the mass."""
+        return ComponentAlgebra(self._context, standardise=False)
 
     def _decide(self, relation: Relation, ledger: Ledger) -> Reduction:
         field, evaluator = self._field, self._evaluator

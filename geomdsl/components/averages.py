@@ -21,7 +21,18 @@ from geomdsl.core.expr import (
     Normal,
     Variable,
 )
-from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger, Opaque, Scalar, Signs
+from geomdsl.scalars import (
+    ANY,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Condition,
+    Ledger,
+    Opaque,
+    Scalar,
+    Signs,
+)
 
 if TYPE_CHECKING:
     from geomdsl.components.evaluator import Evaluator
@@ -66,18 +77,22 @@ class _ProvisoHooks(Opaque):
 
 
 class Averages:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator, self._field = evaluator, evaluator.field
+    def __init__(self, evaluator: Evaluator, standardise: bool) -> None:
+        self._evaluator, self._field, self._standardise = evaluator, evaluator.field, standardise
         self._laws: dict[Density, Law] = {}
-        self._convergence: set[Scalar] = set()
+        self._convergence: set[Condition] = set()
         self._moments: dict[tuple[Variable, tuple[int, ...]], Scalar] = {}
 
     def law(self, density: Density) -> Law:
         if density not in self._laws:
             from geomdsl.components.integrals import Law
 
-            self._laws[density] = Law(self._field, density, self._evaluator.scalar)
+            self._laws[density] = Law(self._field, density, self._evaluator.scalar, self._standardise)
         return self._laws[density]
+
+    @property
+    def standardised(self) -> bool:
+        return any(law.standardised for law in self._laws.values())
 
     def support(self, density: Density) -> list[Condition]:
         """That each observation lies between the ends of its support."""
@@ -107,19 +122,19 @@ class Averages:
         return self._converged(integral)
 
     def _converged(self, integral: Integral) -> Scalar:
-        for value in integral.necessary:
-            self._require_convergence(value)
+        for condition in integral.necessary:
+            self._require_convergence(condition)
         if integral.sufficient is None:
             self.provided(None)
         for value in integral.sufficient or ():
-            if value not in integral.necessary:
+            if Condition(value, POSITIVE) not in integral.necessary:
                 self.provided(Condition(value, POSITIVE))
         return integral.value
 
-    def _require_convergence(self, value: Scalar) -> None:
-        self._convergence.add(value)
+    def _require_convergence(self, condition: Condition) -> None:
+        self._convergence.add(condition)
         try:
-            self._field.require(value, POSITIVE)
+            self._field.require(*condition)
         except Undefined:
             raise Undefined("the mean diverges") from None
 
@@ -136,10 +151,13 @@ class Averages:
         if proviso := _proviso(value):
             inner = proviso.condition
             self.provided(inner and Condition(self._evaluator.move(inner.value, moves), inner.signs))
-        elif signs == POSITIVE and value in self._convergence:
-            self._require_convergence(self._evaluator.move(value, moves))
+        elif Condition(value, signs) in self._convergence:
+            self._require_convergence(Condition(self._evaluator.move(value, moves), signs))
         else:
-            moved = self._field.substitute(value, moves, closed=True)
+            if signs == ANY:
+                moved = self._field.substitute(value, moves, closed=True)
+            else:
+                moved = self._evaluator.move(value, moves)
             if signs == NONZERO and not moved:
                 raise Undefined("a denominator is zero at this point")
             self._field.require(moved, signs, "at this point, the argument of a root or a function")
@@ -158,11 +176,14 @@ class Averages:
                 field.require(value, signs)
                 continue
             value, signs = (proviso.condition if (proviso := _proviso(value)) else None) or condition
+            rare_zeros = continuous and (value.safe_pivot or (value * value).safe_pivot)
             if not (
                 condition in declared.conditions
-                or (continuous and signs == NONZERO and value.safe_pivot)
-                or self.law(density).sign(value) in signs
+                or (rare_zeros and signs == NONZERO)
+                or self.law(density).holds(Condition(value, signs | ZERO if rare_zeros else signs))
             ):
+                if not proviso and self.law(density).fails(condition):
+                    raise Undefined("what is averaged here has no real value on part of the support")
                 self.provided(None)
 
     def mean(self, node: Mean) -> Entries:

@@ -47,12 +47,12 @@ from geomdsl.scalars import NONZERO, Condition, Ledger, Scalar, Scalars
 class Evaluator:
     """Evaluating a node notes, in the field's open record, the conditions under which it is defined."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, standardise: bool = True) -> None:
         self.context = context
         self.field = Scalars()
         self.values = Values(self.field)
         self.jets = Jets(self)
-        self.averages = Averages(self)
+        self.averages = Averages(self, standardise)
         self.hypotheses = Hypotheses(self)
         # What the solver has made of equations that it may meet again.
         self.memo: dict[Hashable, Any] = {}
@@ -240,7 +240,7 @@ class Evaluator:
     def move(self, entry: Scalar, moves: Mapping[Scalar, Scalar]) -> Scalar:
         try:
             return self.field.substitute(entry, moves, closed=True)
-        except Undefined as failure:
+        except (Undefined, Unsupported) as failure:
             # The domain has been checked, so the fault is the formula's, as in (e^θ − 1)/θ at 0.
             value = limit(self.field, entry, moves)
             if value is None:

@@ -12,7 +12,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -23,7 +23,7 @@ from geomdsl.checking.session import Session, open_scope
 from geomdsl.components.algebra import ComponentAlgebra
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation, Undefined, Unsupported
-from geomdsl.core.expr import Block, Bound, Derivative, Expr, Field, Inverse, Variable, walk
+from geomdsl.core.expr import Block, Bound, Call, Derivative, Expr, Field, Inverse, Variable, walk
 from geomdsl.core.solution import Solution
 from geomdsl.errors import UsageError
 from geomdsl.printing.text import to_text
@@ -31,6 +31,8 @@ from geomdsl.printing.text import to_text
 _KINDS = {"pm": "probability matching", "mm": "moment matching"}
 # The table gives a longer equation by the name of its condition. JSON has it whole.
 _LONGEST_EQUATION = 160
+_BARTLETT = "fisher_{ij} + E[∂_i ∂_j ℓ]"
+_KINKED = "not defined: it needs second derivatives of ℓ, and the density has a kink"
 
 T = TypeVar("T")
 
@@ -152,8 +154,20 @@ class Finder:
             return self._is_zero(job.residual(prior))
         return False
 
+    @cached_property
+    def _has_kink(self) -> bool:
+        """Whether a moving kink leaves out of E[∂_i ∂_j ℓ] a part of the information."""
+        density = self._context.density
+        if not density or not any(isinstance(n, Call) and n.name == "abs" for n in walk(density.kernel)):
+            return False
+        with suppress(Undefined, Unsupported):
+            return not self._is_zero(self._session.expression(_BARTLETT, "priors").expr)
+        return True
+
     def _find(self, job: Job) -> tuple[Solution, Expr | None]:
         """A solution, and its prior once that has been checked by substitution."""
+        if (job is self._parallel or job.kind == _KINDS["mm"]) and self._has_kink:
+            return Solution("unknown", obstruction=_KINKED), None
         solution = self._solve(self._unknown, [job.residual(self._unknown)])
         prior = solution.values.get(self._unknown)
         if prior is None or self._does(prior, job):
@@ -237,7 +251,7 @@ def _answer(row: dict[str, Any], width: int) -> str:
         return f"{row['prior']:<{width}}  ({row['generality']})" if row["parameters"] else row["prior"]
     if row["status"] == "unsolvable":
         return "none exists"
-    if row["obstruction"].startswith("none exists"):
+    if row["obstruction"].startswith(("none exists", _KINKED)):
         return row["obstruction"]
     short = len(row["equation"]) <= _LONGEST_EQUATION
     return f"no formula found for {row['equation' if short else 'condition']}"

@@ -275,6 +275,8 @@ class Scalars:
             # Most are sums, whose signs are not worth a search.
             bases = [base for base, exponent in structure.factor(value)[1] if exponent > 0]
             conditions = [Condition(b, signs) for b in bases if b.size > 1 or 0 in self.possible_signs(b)]
+            if conditions and value.below and any(generator.arguments for generator in value.generators):
+                conditions = [Condition(value, signs)]  # As in u/(e^u − 1), a zero may meet a pole.
         else:
             possible = self.possible_signs(value)
             if possible and not possible & signs:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import arb
 
 from geomdsl.core.algebra import Unsupported
-from geomdsl.core.expr import Expr, Variable
+from geomdsl.core.expr import Expr, Take, Variable
 from geomdsl.scalars.conditions import ANY, NONNEGATIVE, POSITIVE, Condition, Signs
 
 if TYPE_CHECKING:
@@ -95,6 +95,8 @@ class Generator:
         return self.index
 
     def __repr__(self) -> str:
+        if isinstance(self.key, Take):
+            return " ".join(map(repr, self.key.picks))
         if self.is_leaf:
             return repr(self.key)
         return f"{self.kind}{self.degree if self.kind == 'root' else ''}{list(self.arguments) or ''}"

@@ -105,3 +105,15 @@ def test_priors_as_text(capsys):
 def test_priors_need_a_statistical_model(capsys):
     assert main(["priors", "regular", "--model", "Regular"]) == 2
     assert "not a statistical model" in capsys.readouterr().err
+
+
+def test_a_kink_has_no_moment_matching_prior(capsys, tmp_path):
+    script = tmp_path / "laplace.geo"
+    density = "density ∝ exp(-abs(x - μ)/b) for x in (-∞, ∞)"
+    script.write_text(
+        f"import regular\nmodel M extends Regular {{\n coordinates μ, b > 0\n {density}\n}}", "utf-8"
+    )
+    rows, _ = table(capsys, str(script), "M")
+    assert rows["probability matching for b"]["prior"] == "1/b"
+    assert rows["moment matching for b"]["prior"] is None
+    assert "kink" in rows["moment matching for b"]["obstruction"]

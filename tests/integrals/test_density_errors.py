@@ -25,6 +25,8 @@ def model(parent, coordinates, density, claim="show 1"):
         ("Regular", "θ > 0", "∝ exp(θ x^3 - x^2) for x in (-∞, ∞)", "diverges"),
         ("Regular", "θ > 0", "∝ factorial(x) θ^x for x in {0, 1, ...}", "diverges"),
         ("Regular", "θ > 0", "∝ (x - 1) exp(-θ x) for x in (0, ∞)", "negative"),
+        ("Regular", "θ > 0", "∝ (10 - x) θ^x / factorial(x) for x in {0, 1, ...}", "negative"),
+        ("Jump", "m", "= 1 for x in [m - 1/2, m + 1/2]", "not nested"),
         ("Regular", "θ > 0", "∝ x^θ exp(-x^2) for x in (-∞, ∞)", "x > 0"),
         ("Regular", "θ", "= θ x + (1 - θ) (1 - x) for x in {0, 1}", "negative"),
         ("Regular", "θ > 0", "∝ exp(-θ x) for x in (2, 1)", "empty"),
@@ -60,3 +62,18 @@ def test_a_faulty_density_is_one_error(parent, coordinates, density, words):
 def test_a_mean_that_exists_nowhere_is_an_error(density, mean):
     (error,) = errors(model("Regular", "m", density, f"theorem t: E[{mean}] = 0"))
     assert "diverges" in error.message
+
+
+@pytest.mark.parametrize(
+    ("density", "mean"),
+    [
+        ("∝ θ^x / factorial(x) for x in {0, 1, ...}", "E[1/x]"),
+        ("∝ θ^x / factorial(x) for x in {0, 1, ...}", "E[sqrt(100 - x)]"),
+        ("∝ θ^x for x in {0, 1}", "E[sqrt(x - 1/2)]"),
+        ("∝ exp(-θ x^2) for x in (-∞, ∞)", "E[sqrt(x)]"),
+        ("∝ exp(-θ x) for x in (0, ∞)", "E[log(x - θ)]"),
+    ],
+)
+def test_the_mean_of_what_is_not_real_is_an_error(density, mean):
+    (error,) = errors(model("Regular", "θ > 0", density, f"show {mean}"))
+    assert "no real value" in error.message

@@ -101,7 +101,7 @@ def examine(problem):
     """Whether the integral was found to converge at the problem's point."""
     try:
         integral = problem.law.expectation(problem.operand)
-        diverges = any(problem.number(condition) < 0 for condition in integral.necessary)
+        diverges = any(problem.number(value) < 0 for value, _ in integral.necessary)
     except Undefined:
         diverges = True
     if diverges and problem.discrete:

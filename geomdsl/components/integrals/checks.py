@@ -18,8 +18,6 @@ from geomdsl.core.expr import Block, Expr, Pi, Take, Variable, walk
 from geomdsl.printing.text import to_text
 from geomdsl.scalars import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Condition, Scalar, Signs
 
-# How many points of a lattice are searched for a negative probability.
-_FIRST_POINTS = 4
 _BITS = 64
 
 
@@ -46,13 +44,13 @@ class DensityCheck:
         """`conditions` are those under which the kernel is real."""
         for value, signs in conditions:
             forbidden = NONZERO - signs
-            if any(self._somewhere(sample, forbidden) for sample in self._values(value)):
+            if any(self._somewhere(sample, forbidden) for sample in self._region.probes(value)):
                 needed = f"{self._text(value)} {'>' if forbidden == NEGATIVE else '<'} 0"
                 raise self._error(
                     f"this density is real only where {needed}, which fails on part of its support",
                     "narrow the support, or the ranges of the parameters",
                 )
-        if any(self._somewhere(sample, NEGATIVE) for sample in self._values(self._kernel)):
+        if any(self._somewhere(sample, NEGATIVE) for sample in self._region.probes(self._kernel)):
             raise self._error(
                 "this density is negative on part of its support",
                 "narrow the support, or the ranges of the parameters",
@@ -114,20 +112,6 @@ class DensityCheck:
         for depth in range(self._depth):
             for path in self._region.paths(depth):
                 yield path, self._region.axis(path)
-
-    def _values(self, value: Scalar, path: Path = ()) -> Iterator[Scalar]:
-        """A function at points that certainly belong to the support."""
-        if len(path) == self._depth:
-            with suppress(Undefined, Unsupported):
-                yield self._region.at(value, path)
-            return
-        axis = self._region.axis(path)
-        if isinstance(axis, Series):
-            points = [axis.lower + n for n in range(_FIRST_POINTS if axis.upper is None else 1)]
-        else:
-            points = axis if isinstance(axis, list) else [axis.x]
-        for point in points:
-            yield from self._values(value, (*path, point))
 
     def _somewhere(self, value: Scalar, signs: Signs) -> bool:
         field = self._field

@@ -7,21 +7,24 @@ from typing import NamedTuple
 
 from geomdsl.components.integrals.growth import BOUNDED, SMOOTH_IF_POSITIVE, End, ends
 from geomdsl.components.integrals.segment import Segment, Stuck, remembered, sign_of
-from geomdsl.scalars import NONPOSITIVE, NONZERO, POSITIVE, Condition, Scalar, Scalars
+from geomdsl.scalars import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Condition, Scalar, Scalars
 from geomdsl.scalars.calculus import Substitution
 
 
 class Convergence(NamedTuple):
     """Conditions, each that a scalar is positive, under which an integral converges.
 
-    The border, where a condition is zero, counts as divergent. `sufficient` is None if nothing is known.
+    `sufficient` is None if nothing is known. `necessary` is so for generic parameters. The integral may
+    still converge where one of `borders` is zero, and wherever one of `exceptions` is.
     """
 
     necessary: tuple[Scalar, ...] = ()
     sufficient: tuple[Scalar, ...] | None = ()
+    borders: tuple[Scalar, ...] = ()
+    exceptions: tuple[Scalar, ...] = ()
 
     def never(self, field: Scalars) -> bool:
-        return any(field.signs(condition) <= NONPOSITIVE for condition in self.necessary)
+        return any(field.signs(c) <= (NEGATIVE if c in self.borders else NONPOSITIVE) for c in self.necessary)
 
     def implies(self, field: Scalars, other: Convergence) -> bool:
         """Whether the other integral certainly converges wherever this one does."""
@@ -36,10 +39,13 @@ UNKNOWN = Convergence((), None)
 
 def jointly(parts: Iterable[Convergence]) -> Convergence:
     parts = list(parts)
-    necessary = tuple(dict.fromkeys(c for part in parts for c in part.necessary))
-    if any(part.sufficient is None for part in parts):
-        return Convergence(necessary, None)
-    return Convergence(necessary, tuple(dict.fromkeys(c for part in parts for c in part.sufficient or ())))
+    joint = Convergence(
+        *(
+            tuple(dict.fromkeys(c for group in column for c in group or ()))
+            for column in zip(*parts, strict=True)
+        )
+    )
+    return joint._replace(sufficient=None) if any(part.sufficient is None for part in parts) else joint
 
 
 def provided(field: Scalars, condition: Scalar) -> Convergence:
@@ -56,7 +62,11 @@ class Piece(NamedTuple):
 
 
 def critical(segment: Segment, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
-    """Each factor whose zeros may spoil smoothness inside the segment, and whether they are mere kinks."""
+    """Each factor whose zeros may spoil smoothness inside the segment, and whether they are mere kinks.
+
+    The zero of a root does no harm to a sum.
+    """
+    kinks = ("sign", "parity", "root") if segment.has_ends else ("sign", "parity")
     field = segment.field
     watched = [(p, False) for p, _ in segment.factors(value.denominator)]
     for generator in value.generators:
@@ -64,7 +74,7 @@ def critical(segment: Segment, value: Scalar) -> Iterator[tuple[Scalar, bool]]:
             continue
         if generator.kind in ("log", "root", "sign", "parity"):
             if segment.varies(generator.arguments[0]):
-                watched.append((generator.arguments[0], generator.kind in ("sign", "parity")))
+                watched.append((generator.arguments[0], generator.kind in kinks))
         elif generator.kind in SMOOTH_IF_POSITIVE:
             if sign_of(field, generator.arguments[-1]) != 1:
                 raise Stuck
@@ -158,7 +168,7 @@ def convergence(segment: Segment, integrand: Scalar) -> Convergence:
     parts = []
     for weight, part, smooth in found:
         own = jointly(tail(end, smooth) for end in ends(part))
-        parts.append(own if weight.rational == 1 else own._replace(necessary=()))
+        parts.append(own if weight.rational == 1 else Convergence((), own.sufficient))
     return jointly(parts)
 
 
@@ -167,12 +177,14 @@ def tail(end: End, integrand: Scalar) -> Convergence:
     field = end.field
     try:
         terms = end.growth(integrand)
-        conditions = []
+        conditions, borders = [], []
         for term in terms:
+            power = term.power + (1 if end.point is None else -1)
             if term.rate:
                 conditions.append([_without_logarithm(field, -c) for c in end.drivers(term.rate)])
+                if len(field.collect(term.rate, [end.segment.x])) > 1 or sign_of(field, power) != 1:
+                    borders += conditions[-1]  # What is left where the rate's leading term is zero may do.
             else:
-                power = term.power + (1 if end.point is None else -1)
                 conditions.append([-power or -1 - term.logs])
     except Stuck:
         return UNKNOWN
@@ -181,9 +193,13 @@ def tail(end: End, integrand: Scalar) -> Convergence:
         t.coefficient is not None and (t.coefficient.safe_pivot or field.signs(t.coefficient) <= NONZERO)
         for t in terms
     )
-    if exact and all(len(group) == 1 for group in conditions):
-        return result
-    return UNKNOWN if result.never(field) else result._replace(necessary=())
+    if not exact or any(len(group) > 1 for group in conditions):
+        return UNKNOWN if result.never(field) else Convergence((), result.sufficient)
+    leading = [t.coefficient for t in terms if t.coefficient is not None and result.necessary]
+    return result._replace(
+        borders=tuple(c for c in borders if c in result.necessary),
+        exceptions=tuple(c for c in leading if not field.signs(c) <= NONZERO),
+    )
 
 
 def _without_logarithm(field: Scalars, condition: Scalar) -> Scalar:

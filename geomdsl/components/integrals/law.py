@@ -9,11 +9,12 @@ from geomdsl.components.integrals.checks import DensityCheck
 from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, jointly
 from geomdsl.components.integrals.marginal import Marginal
 from geomdsl.components.integrals.moments import Moments
+from geomdsl.components.integrals.placement import Placement, find_placement
 from geomdsl.components.integrals.segment import remembered
 from geomdsl.components.integrals.support import Region, Total
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Density, Expr
-from geomdsl.scalars import NONNEGATIVE, NONZERO, Condition, Scalar, Scalars
+from geomdsl.core.expr import Density, Expr, Interval
+from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Scalar, Scalars
 from geomdsl.scalars.generator import under
 
 # Functions that cannot be differentiated in every argument.
@@ -23,13 +24,24 @@ _HAVE_ORDERS = frozenset(["gamma_upper", "beta_lower", "zeta", "besseli", "besse
 class Integral(NamedTuple):
     """A value that is right wherever the integral converges.
 
-    It converges only where each of `necessary` is positive, and certainly does where each of `sufficient`
-    is. `sufficient` is None where that was not established.
+    It converges only under the `necessary` conditions, and certainly does where each of `sufficient` is
+    positive. `sufficient` is None where that was not established.
     """
 
     value: Scalar
-    necessary: tuple[Scalar, ...]
+    necessary: tuple[Condition, ...]
     sufficient: tuple[Scalar, ...] | None
+
+
+def _integral(value: Scalar, *parts: Convergence) -> Integral:
+    """Where an integrand's leading term may vanish, no condition is strictly necessary."""
+    necessary = [
+        Condition(c, NONNEGATIVE if c in part.borders else POSITIVE)
+        for part in parts
+        if not part.exceptions
+        for c in part.necessary
+    ]
+    return Integral(value, tuple(dict.fromkeys(necessary)), jointly(parts).sufficient)
 
 
 class _Kernel(NamedTuple):
@@ -44,10 +56,17 @@ class _Kernel(NamedTuple):
 
 
 class Law:
-    """`evaluate` gives the value in the field of a scalar expression."""
+    """`evaluate` gives the value in the field of a scalar expression.
 
-    def __init__(self, field: Scalars, density: Density, evaluate: Callable[[Expr], Scalar]) -> None:
+    With `standardise`, an integral that has no closed form is taken in the units of the law's own location
+    and scale, if it has either. `standardised` says whether one was.
+    """
+
+    def __init__(
+        self, field: Scalars, density: Density, evaluate: Callable[[Expr], Scalar], standardise: bool = False
+    ) -> None:
         self.field, self.density, self._evaluate = field, density, evaluate
+        self._standardise, self.standardised = standardise, False
         self.memo: dict[Hashable, Any] = {}
         self._region = Region(field, density, evaluate)
 
@@ -59,7 +78,7 @@ class Law:
         if convergence.never(field):
             raise Undefined("this expectation diverges, whatever the parameters")
         value = field.dot((self._mean(term), coefficient) for term, coefficient in terms)
-        return Integral(value, *jointly([domain, convergence]))
+        return _integral(value, domain, convergence)
 
     def _terms(self, operand: Scalar) -> tuple[list[tuple[Scalar, Scalar]], Convergence]:
         """Monomials with their coefficients. Those that may exist only together are left as one term."""
@@ -84,11 +103,22 @@ class Law:
     @remembered
     def log_mass(self) -> Integral:
         mass, domain = self._mass()
-        return Integral(self.field.log(mass * self._kernel().scale), *domain)
+        return _integral(self.field.log(mass * self._kernel().scale), domain)
 
     def sign(self, value: Scalar) -> int | None:
         """The sign that a function of the observations has almost everywhere, if that is certain."""
         return self._region.sign(value)
+
+    def holds(self, condition: Condition) -> bool:
+        """Whether a condition on the observations certainly holds almost everywhere."""
+        return self._region.holds(condition)
+
+    def fails(self, condition: Condition) -> bool:
+        """Whether it certainly fails with positive probability, whatever the parameters."""
+        found = (self.field.signs(probe) for probe in self._region.probes(condition.value))
+        return bool(self.sign(self._kernel().shape)) and any(
+            len(signs) == 1 and not signs <= condition.signs for signs in found
+        )
 
     def check(self, jumps: bool) -> None:
         """Raise `Undefined` if this is no density or, under `jumps`, has no jump at a moving end."""
@@ -122,9 +152,19 @@ class Law:
             for condition in [*ledger.conditions, *bases]
             if field.depends(condition.value, *observations)
             and not condition.signs >= NONZERO
-            and self.sign(condition.value) not in condition.signs
+            and not self.holds(condition)
         ]
         return _Kernel(kernel / scale, scale, conditions)
+
+    @remembered
+    def _standard(self) -> _StandardLaw | None:
+        """The law in standard units, which takes over every integral that has no closed form."""
+        region, (support, *others) = self._region, self.density.supports
+        if not self._standardise or others or not isinstance(support, Interval):
+            return None
+        placement = find_placement(region.observations[0], self._kernel().shape, region.limits())
+        self.standardised = placement is not None
+        return placement and _StandardLaw(self, placement)
 
     @remembered
     def _marginal_kernel(self) -> Scalar:
@@ -156,9 +196,14 @@ class Law:
         partial, convergence = self._total(self.field.one)
         if convergence.never(self.field):
             raise Undefined("the mass of this density diverges, whatever the parameters", self.density)
-        mass = (
-            self._joint().mass if not partial else self._marginal().mass if partial.rest else partial.closed
-        )
+        if not partial:
+            mass = self._joint().mass
+        elif not partial.rest:
+            mass = partial.closed
+        elif standard := self._standard():
+            mass = standard._mass()[0] * standard._kernel().scale / self._kernel().scale
+        else:
+            mass = self._marginal().mass
         if not mass:
             raise Undefined("the mass of this density is 0", self.density)
         return mass, jointly([convergence, UNKNOWN]) if self._kernel().conditions else convergence
@@ -171,6 +216,8 @@ class Law:
         partial = self._total(term).partial
         if partial and not partial.rest:
             return partial.closed / self._mass()[0]
+        if standard := self._standard():
+            return standard._value_of(standard.placement.inward(term))
         if partial and self._total(field.one).partial:
             return self._marginal().value(partial) / self._mass()[0]
         return field.dot(
@@ -182,17 +229,32 @@ class Law:
     def _total(self, term: Scalar) -> Total:
         """∫ term·shape. Iterated integrals show absolute convergence only for a term of one sign."""
         region, shape = self._region, self._kernel().shape
-        partial, (necessary, sufficient) = region.total(term * shape, self._marginal_kernel(), ())
+        partial, found = region.total(term * shape, self._marginal_kernel(), ())
+        sufficient = found.sufficient
         if len(region.observations) == 1:
-            if sufficient is None and not necessary and region.converges_by_cases(term * shape):
+            if sufficient is None and not found.necessary and region.converges_by_cases(term * shape):
                 sufficient = ()
         elif sufficient is not None and not self.sign(term):
             # |term| ≤ 1 + term², which is easier to integrate but may ask for more.
             square = region.total(term**2 * shape, self._marginal_kernel(), ()).convergence
             if square != Convergence():
                 size = region.total(self.field.abs(term) * shape, self._marginal_kernel(), ()).convergence
-                necessary = jointly([Convergence(necessary), size]).necessary
-                sufficient = size.sufficient
+                found, sufficient = jointly([found, size]), size.sufficient
                 if sufficient is None and not square.never(self.field):
                     sufficient = square.sufficient
-        return Total(partial, Convergence(necessary, sufficient))
+        return Total(partial, found._replace(sufficient=sufficient))
+
+
+class _StandardLaw(Law):
+    """The law of z = (x − location)/scale. Its means are free of these two parameters."""
+
+    def __init__(self, law: Law, placement: Placement) -> None:
+        super().__init__(law.field, law.density, law._evaluate)
+        self._region = Region(law.field, law.density, law._evaluate, placement)
+        self.placement, self._original = placement, law._kernel()
+
+    @remembered
+    def _kernel(self) -> _Kernel:
+        placement, (original, scale, _) = self.placement, self._original
+        shape = placement.shape(original)
+        return _Kernel(shape, scale * placement.scale * placement.inward(original) / shape, [])

@@ -52,8 +52,15 @@ class Marginal(Moments):
             if len(parts) > 1 and any(axis.convergence(part * self.kernel).necessary for part, _ in parts):
                 parts = [(h, field.one)]
             for part, c in parts:
-                terms[part] = terms.get(part, field.zero) + coefficient * c
+                if not self._is_odd(part * self.kernel):
+                    terms[part] = terms.get(part, field.zero) + coefficient * c
         return terms
+
+    @remembered
+    def _is_odd(self, integrand: Scalar) -> bool:
+        """Whether the halves of an integral over the whole line cancel."""
+        axis = self.axis
+        return axis.lower is None and axis.upper is None and not integrand + axis.at(integrand, -axis.x)
 
     def _integral(self, h: Scalar) -> Scalar:
         return self._known[h] if h in self._known else self.mass * self.generator(h, {})

@@ -92,7 +92,7 @@ class Moments:
         field, density = self.field, self.region.density
         if h is None:
             return build.subtract(LogMass(density), field.to_expr(field.log(self._scale)))
-        names = dict(zip(map(field.to_expr, self._observations), density.observations, strict=False))
+        names = dict(zip(map(field.to_expr, self._observations), self.region.written(), strict=False))
         return Expectation(_renamed(field.to_expr(h), names), density)
 
     def ball(self, h: Scalar | None, point: Mapping[Scalar, arb]) -> arb:

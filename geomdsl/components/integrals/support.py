@@ -7,17 +7,21 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, jointly, provided
+from geomdsl.components.integrals.growth import ends
 from geomdsl.components.integrals.line import Line
+from geomdsl.components.integrals.placement import Placement
 from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of, whole
 from geomdsl.components.integrals.series import LONGEST, Series, term_at
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Density, Expr, Finite, Interval
-from geomdsl.scalars import NONNEGATIVE, Scalar, Scalars
+from geomdsl.scalars import ANY, NONNEGATIVE, Condition, Scalar, Scalars
 
 # The range of one observation. A short one is its list of values.
 Axis = Line | Series | list[Scalar]
 # Values of the first few observations.
 Path = tuple[Scalar, ...]
+# How many points of an endless lattice are looked at one by one.
+_FIRST_POINTS = 4
 
 
 class Total(NamedTuple):
@@ -28,19 +32,33 @@ class Total(NamedTuple):
 
 
 class Region:
-    """The joint support."""
+    """The joint support. With a `placement`, it is that of the one observation in standard units."""
 
-    def __init__(self, field: Scalars, density: Density, evaluate: Callable[[Expr], Scalar]) -> None:
-        self.field, self.density, self._evaluate = field, density, evaluate
+    def __init__(
+        self,
+        field: Scalars,
+        density: Density,
+        evaluate: Callable[[Expr], Scalar],
+        placement: Placement | None = None,
+    ) -> None:
+        self.field, self.density, self._evaluate, self._placement = field, density, evaluate, placement
         self.memo: dict[Hashable, Any] = {}
         self.observations = [evaluate(observation) for observation in density.observations]
+
+    def _point(self, expr: Expr) -> Scalar:
+        value = self._evaluate(expr)
+        return self._placement.standard(value) if self._placement else value
+
+    def written(self) -> list[Expr]:
+        """What each observation stands for."""
+        return [self.field.to_expr(self._point(observation)) for observation in self.density.observations]
 
     @remembered
     def axis(self, path: Path) -> Axis:
         """The range of the next observation."""
 
         def value(expr: Expr) -> Scalar:
-            return self.at(self._evaluate(expr), path)
+            return self.at(self._point(expr), path)
 
         support = self.density.supports[len(path)]
         if isinstance(support, Finite):
@@ -59,7 +77,7 @@ class Region:
     @remembered
     def limits(self) -> list[Scalar]:
         """The scalars that the supports are made of."""
-        return [self._evaluate(part) for part in self.density.parts[1:]]
+        return [self._point(part) for part in self.density.parts[1:]]
 
     def at(self, value: Scalar, path: Path) -> Scalar:
         for observation, point in zip(self.observations, path, strict=False):
@@ -86,6 +104,35 @@ class Region:
             return None
         return signs.pop() or None if len(signs) == 1 else None
 
+    def holds(self, condition: Condition) -> bool:
+        """That a function merely has a value is certain only if its sign is."""
+        if condition.signs == ANY:
+            return bool(self.sign(condition.value))
+        with suppress(Undefined, Unsupported):
+            return all(
+                self.field.signs(sample) <= condition.signs for sample in self.samples(condition.value)
+            )
+        return False
+
+    def probes(self, value: Scalar, path: Path = ()) -> Iterator[Scalar]:
+        """Scalars, each with a sign that a function has on a part of the support that is not negligible."""
+        if len(path) == len(self.observations):
+            with suppress(Undefined, Unsupported):
+                yield self.at(value, path)
+            return
+        axis = self.axis(path)
+        if isinstance(axis, Series):
+            points = [axis.lower + n for n in range(_FIRST_POINTS if axis.upper is None else 1)]
+        else:
+            points = axis if isinstance(axis, list) else [axis.x]
+        for point in points:
+            yield from self.probes(value, (*path, point))
+        if not isinstance(axis, list) and len(self.observations) == 1:
+            for end in ends(axis):
+                if isinstance(axis, Line) or end.point is None:
+                    with suppress(Stuck, Undefined, Unsupported):
+                        yield end.leading(self.at(value, (axis.x,)))[0]
+
     def inner(self, integrand: Scalar, path: Path, point: Scalar) -> Total:
         """The total over the later observations, with the next one at `point`."""
         integrand = term_at(self.field, integrand, self.observations[len(path)], point)
@@ -104,7 +151,7 @@ class Region:
             closed = [part.partial.closed for part in parts if part.partial]
             partial = Partial(field.sum(closed)) if len(closed) == len(parts) else None
             return Total(partial, jointly(part.convergence for part in parts))
-        partial, (necessary, sufficient) = self.inner(integrand, path, axis.x)
+        partial, (necessary, sufficient, borders, exceptions) = self.inner(integrand, path, axis.x)
         if Convergence(necessary).never(field):
             return Total(Partial(field.zero), Convergence((field.zero,), None))
         if partial is None:
@@ -113,7 +160,9 @@ class Region:
         if sufficient is not None and any(map(axis.varies, sufficient)):
             sufficient = None
         outer = axis.convergence(marginal)
-        inner = Convergence(tuple(c for c in necessary if not axis.varies(c)), sufficient)
+        inner = Convergence(
+            tuple(c for c in necessary if not axis.varies(c)), sufficient, borders, exceptions
+        )
         convergence = jointly([inner, outer, self._ordered(axis, path)])
         if not marginal or convergence.never(field):
             return Total(Partial(field.zero), convergence)

@@ -21,10 +21,20 @@ from geomdsl.core.solution import Solution
 from geomdsl.scalars import NEGATIVE, NONZERO, POSITIVE, Condition, Scalar
 
 _MOST_TERMS_SHOWN = 40
+_MOST_TERMS_WRITTEN = 6
 
 
 def _is_closed_form(value: Scalar) -> bool:
     return not any(leaf.generators[0].hooks for leaf in value.leaves)
+
+
+def _is_short(volume: Scalar) -> bool:
+    """Whether a volume is better written out than named."""
+    field = volume.field
+    sums = [factor.size for factor, _ in field.factor(volume)[1] if factor.size > 1]
+    elementary = all(generator.kind in ("symbol", "pi", "exp", "log") for generator in volume.generators)
+    short = elementary and sum(sums) <= _MOST_TERMS_WRITTEN and len(field.possible_signs(volume)) == 1
+    return short or volume.size + volume.denominator.size <= 3
 
 
 class FunctionSearch:
@@ -141,22 +151,17 @@ class FunctionSearch:
         if any(bound.limit is not build.ZERO for bound in bounds):
             value = sign * field.exp(search.total(primitive))
             return field.to_expr(value, conditions) if self._domain.meets(value, bounds) else None
-        # A volume is kept by its name unless its closed form is as short.
-        named = {
-            base: e
-            for base, e in primitive.powers.items()
-            if base in volumes and base.size + base.denominator.size > 3
-        }
-        rest = primitive._replace(
-            powers={base: e for base, e in primitive.powers.items() if base not in named}
-        )
+        named = {base: e for base, e in primitive.powers.items() if base in volumes and not _is_short(base)}
+        plain = {base: e for base, e in primitive.powers.items() if base not in named}
+        terms = field.collect(search.total(primitive._replace(powers=plain)), self._domain.coordinates)
+        rest = field.dot([(term, weight) for term, weight in terms if self._domain.varies(term)])
         powers = [
             build.power(
                 build.multiply(*(volumes[base] for base in named if named[base] == e)), field.to_expr(e)
             )
             for e in dict.fromkeys(named.values())
         ]
-        return build.multiply(*powers, field.to_expr(sign * field.exp(search.total(rest)), conditions))
+        return build.multiply(*powers, field.to_expr(sign * field.exp(rest), conditions))
 
     def _obstructed(self, system: Echelon, logarithmic: bool) -> Solution:
         obstruction = system.obstructions[0]
