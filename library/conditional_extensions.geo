@@ -1,26 +1,24 @@
 # The PML and MPML priors beyond dispersion models.
 #
 # Results: the two-parameter exponential family and its saddlepoint prior; canonical-link regression
-#   and two binomials; the median in the Laplace and logistic families; strata with a common ψ.
+#   and two binomials; the median in the Laplace and logistic families; the location-power family; normal
+#   strata of any number and sizes.
 # Conventions: those of `conditional`. ξ is the canonical parameter that is paired with t.
 # Source: the paper named in `conditional`.
 import conditional
-import exponential_family
 
 # Canonical parameters (ξ, ψ), where λ is the mean of the statistic t of ξ.
-manifold TwoParameterExponential extends ExponentialFamily {
-  let normaliser := ψ
-  coordinates ξ, ψ
+manifold TwoParameterExponential extends CanonicalPair {
   coordinates Mixed: λ := η_ξ, ψ' := ψ
 
   # The saddlepoint approximation to the PML prior, to be taken where λ = t.
   let saddlepoint_pml := sqrt(g_{ξξ})
 
-  theorem mle_of_λ_is_t_at_every_ψ: ∂_ξ ℓ = F_ξ - λ
+  theorem mle_of_λ_is_t_at_every_ψ: ∂_ξ ℓ = t - λ
   theorem mixed_coordinates_are_orthogonal: g[Mixed]_{λ ψ'} = 0
   refute canonical_coordinates_are_orthogonal: g_{ξψ} = 0
-  # So the ratio of the likelihood to the marginal density of t is free of ξ.
-  theorem t_is_sufficient_for_ξ: ∂_ξ (ℓ - ξ F_ξ) = -E[F_ξ]
+  # The right side is free of x. So the ratio of the likelihood to the marginal density of t is free of ξ.
+  theorem t_is_sufficient_for_ξ: ∂_ξ (ℓ - ξ t) = -E[t]
   theorem saddlepoint_prior_is_the_asymptotic_one: g[Mixed]_{λλ} g_{ξξ} = 1
 }
 
@@ -46,8 +44,10 @@ model TwoBinomials extends ExponentialFamily {
   let p := 1 / (1 + exp(-ξ - ψ))
   let q := 1 / (1 + exp(-ξ))
 
-  # The probability of a given t, from the generating function.
-  let marginal(t) := coefficient((1 - p + ε p)^n1 (1 - q + ε q)^n2, ε, t)
+  # The generating function of t.
+  let generating := (1 - p + ε p)^n1 (1 - q + ε q)^n2
+  # The probability of a given t.
+  let marginal(t) := coefficient(generating, ε, t)
   # The normaliser of the conditional likelihood.
   let C(t) := coefficient((1 + ε exp(ψ))^n1 (1 + ε)^n2, ε, t)
   # exp(ξ) at the MLE for fixed ψ, the positive root of a quadratic. It needs 0 < t < n1 + n2.
@@ -61,6 +61,7 @@ model TwoBinomials extends ExponentialFamily {
   let mpml(t) := pml(t) jeffreys
 
   theorem mean_of_t: E[x + y] = n1 p + n2 q
+  theorem law_of_t for constant w > 0: E[w^(x + y)] = (generating at ε = w)
   theorem jeffreys_prior: jeffreys ∝ sqrt(p (1 - p) q (1 - q))
   theorem profile_mle for constant t > 0: (n1 p + n2 q at ξ = log(odds(t))) = t
   theorem profile_prior: reciprocal(1, exp(ξ)) marginal(1) = reciprocal(3, exp(ξ)) marginal(3) = 1
@@ -68,7 +69,7 @@ model TwoBinomials extends ExponentialFamily {
 }
 
 # The Laplace family, where t is not sufficient for λ.
-model LaplaceMedian extends LocationScale {
+model LaplaceMedian extends LocationScale, Orthogonal {
   coordinates λ, ψ > 0
   density = ψ exp(-ψ abs(x - λ)) / 2 for x in (-∞, ∞)
 
@@ -91,11 +92,23 @@ model LaplaceMedian extends LocationScale {
 }
 
 # The logistic family.
-model LogisticMedian extends LocationScale {
+model LogisticMedian extends LocationScale, Orthogonal {
   coordinates λ, ψ > 0
   density = ψ exp(-ψ (x - λ)) / (1 + exp(-ψ (x - λ)))^2 for x in (-∞, ∞)
 
   theorem priors: jeffreys ∝ 1, mpml ∝ 1/ψ, asymptotic_mpml ∝ mpml
+  refute median_is_s_ancillary: pml ∝ 1
+}
+
+# The location-power family. The kernel as printed exceeds 1 on the whole line, so it has no finite mass.
+model LocationPower {
+  constant r > 1
+  coordinates λ, ψ > 0
+  density ∝ exp(-ψ abs(x - λ)^r) for x in (-∞, ∞)
+
+  theorem mass: exp(log_mass) = 2 Gamma(1 + 1/r) ψ^(-1/r)
+  theorem printed_kernel_exceeds_one for constant distance > 0: exp(ψ distance^r) > 1
+  refute kernel_as_printed_falls_away for constant distance > 0: ∂_distance exp(ψ distance^r) <= 0
 }
 
 # Any number of normal strata with means λ^i and one precision, N observations in all.
@@ -108,7 +121,7 @@ manifold NormalStrata {
   tensor sizes_{ij}(λ) symmetric
   metric g_{ij} := ψ sizes_{ij}, g_{iψ} := 0, g_{ψψ} := N / (2 ψ^2)
   let K := dim(λ)
-  # The product of the priors of the strata.
+  # The product of the priors of the strata, which is ψ^(−1/2) for each whatever its size.
   let pml := ψ^(-K/2)
   let jeffreys := sqrt(det(g))
 

@@ -1,7 +1,7 @@
 # The classical discrete families, with their Fisher metrics.
 #
-# Results: means and metrics; Jeffreys' prior matches coverage in one dimension; the categorical
-#   and multinomial families are octants of spheres.
+# Results: means and metrics; in one dimension Jeffreys' prior meets the condition for coverage, which
+#   ignores the steps of a lattice; the categorical and multinomial families are octants of spheres.
 # Conventions: the unit sphere has R = 2. A count of trials is a constant, and not a coordinate.
 # Source: each formula is derived here from its density.
 import regular

@@ -5,7 +5,8 @@
 # Results: these are the Hessian or Fisher's metric and a dual pair; on an exponential family the two
 #   divergences agree with their arguments swapped; the Pythagorean theorem.
 # Conventions: kullback_leibler(U, V) = ∫ p_U log(p_U / p_V). bregman(U, V) is the height of the
-#   potential at U above its tangent at V. That a divergence is positive is not checked.
+#   potential at U above its tangent at V. Kullback–Leibler's is shown to be the mean of a function that
+#   is not negative. That such a mean is not negative is assumed, and so is a potential's convexity.
 import regular
 import exponential_family
 
@@ -62,6 +63,10 @@ manifold KullbackLeiblerGeometry extends KullbackLeibler {
   let D := kullback_leibler(P, Q)
 
   theorem vanishes_on_the_diagonal: kullback_leibler(P, P) = 0, (∂[Q]_i D at P = θ, Q = θ) = 0
+  let gibbs(ratio) := ratio - 1 - log(ratio)
+  theorem is_the_mean_of_a_gap: (kullback_leibler(P, Q) at P = θ) = E[gibbs(exp((ℓ at Q) - ℓ))]
+  theorem gap_is_not_negative for scalar ratio > 0: gibbs(ratio) >= 0
+  refute symmetric: kullback_leibler(P, Q) = kullback_leibler(Q, P)
   theorem induces_fisher_metric: eguchi_metric(D)_{ij} = g_{ij} = (∂[Q]_i ∂[Q]_j D at P = θ, Q = θ)
   theorem induces_the_m_connection: eguchi_connection(D)_{ij,k} = alpha_connection(-1)_{ij,k}
   theorem induces_the_e_connection: eguchi_dual(D)_{ij,k} = alpha_connection(1)_{ij,k}

@@ -2,7 +2,8 @@
 #
 # Definitions: the jump c, the metric, the arrays A11, A21 and A02, the field χ, and the probability
 #   and moment matching conditions of γ and θ.
-# Results: χ is orthogonal to the regular scores, and Theorem 2 in its two forms.
+# Results: χ is orthogonal to the regular scores, Theorem 2 in its two forms, and the priors where γ
+#   is the only parameter.
 # Conventions: c is signed: positive where the support shrinks as γ grows, negative where it widens.
 #   Either end may move, or both, as any functions of γ under which the supports are nested.
 # Source: numbers in brackets are equations of the paper named in `statistical`. It treats truncated
@@ -48,4 +49,13 @@ manifold Jump extends Statistical {
     pm_truncation(π) = ∂_γ log(π) + A11_i g^{ij} ∂_j log(π) + c (∂_γ (1/c) + ∂_i (g^{ij} A11_j / c))
   refute truncated_form_of_moment_matching for scalar π > 0:                      # (41) needs the shortcut
     mm_truncation(π) = lie(χ, log(π / c^2)) + 1/2 A21_{ij} g^{ij} + 1/2 χ^i A30_{ijk} g^{jk}
+}
+
+# No regular parameter. A02 = ∂_γ c on a truncated family and on a leaf of an oTEF, and then c^2 matches.
+manifold OneParameterJump extends Jump {
+  coordinates (), (γ)
+
+  theorem probability_matching for scalar π > 0: pm_truncation(π) = ∂_γ log(π / abs(c))
+  theorem moment_matching for scalar π > 0: mm_truncation(π) = ∂_γ log(π / c^2) + 2 (∂_γ c - A02) / c
+  refute square_of_the_jump_always_matches: mm_truncation(c^2) = 0
 }

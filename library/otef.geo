@@ -49,7 +49,9 @@ manifold oTEFMatching extends oTEF {
   theorem field_follows_the_leaves: χ^a ∂_a η_i = 0
 
   # Theorem 4 restricts the conditions of the whole family to a leaf. Taken as a model on its own,
-  # a leaf has other priors: c for probability matching, and c^2 for moment matching.
+  # a leaf has other priors: c for probability matching, and c^2 for moment matching (see OneParameterJump).
+  let along_leaf(f) := ∂[Dual]_γ' f
+  theorem leaf_as_a_model: E[along_leaf(ℓ)] = c, E[along_leaf(along_leaf(ℓ))] = along_leaf(c)
   theorem theorem_4_probability: pm_truncation(evol(1/2, 0)) = 0                  # (64)
   theorem theorem_4_moment: mm_truncation(evol(0, 1/2)) = 0                       # (65)
   refute priors_swapped: pm_truncation(evol(0, 1/2)) = 0

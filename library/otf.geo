@@ -19,6 +19,7 @@ manifold oTF extends Jump {
   let bend := ∂_γ log(det(g_{ij})) + g^{ij} (∂_i ∂_j c - alpha_connection(1)_{ij}^k ∂_k c)
 
   theorem jump_is_the_density_at_the_end: c = -∂_γ ψ = (exp(ℓ) at x = γ)          # (4)
+  theorem jump_is_positive: c > 0
   theorem truncation_block: g_{γγ} = (∂_γ ψ)^2                                    # (9)
   theorem volume: jeffreys = c sqrt(det(g_{ij}))
   theorem shortcut: A11_i = ∂_i c, A02 = ∂_γ c, A21_{ij} = ∂_i ∂_j c

@@ -15,16 +15,15 @@ import otf
 
 # The expansion for any family. A child defines `stride`.
 manifold Posterior extends Statistical {
-  indices z over nonregular
   constant ε
   random u^i ~ normal(g^{ij})
   # n times the distance of the non-regular parameters from their MLE.
-  tensor stride^z
+  tensor stride^zNonregular
 
   # A function of the parameters, at the point that u and the stride stand for (74).
   let moved(f) := (f at θ = θ + ε u, nonregular = nonregular + ε^2 stride)
   # The log likelihood ratio, less the logarithm of the limiting density (78).
-  let excess := E[moved(ℓ) - ℓ] / ε^2 - E[∂_z ℓ] stride^z + g_{ij} u^i u^j / 2
+  let excess := E[moved(ℓ) - ℓ] / ε^2 - E[∂_zNonregular ℓ] stride^zNonregular + g_{ij} u^i u^j / 2
   # Prior times likelihood, relative to the limiting law (80).
   let posterior_weight(π) := moved(π) exp(excess)
   # The posterior density is the limiting one times Σ ε^k posterior_term(π, k) (15).
@@ -39,7 +38,7 @@ manifold Posterior extends Statistical {
 
 # Laplace's expansion.
 manifold RegularPosterior extends Posterior, Regular {
-  tensor stride^z := 0
+  tensor stride^zNonregular := 0
 
   theorem normalised for scalar π > 0:
     posterior_term(π, 0) = 1, mean(posterior_term(π, 1)) = mean(posterior_term(π, 2)) = 0

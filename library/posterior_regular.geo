@@ -1,7 +1,7 @@
 # Regular families: posterior means and modes, the bias of the MLE, and probability matching.
 #
-# Definitions: SecondOrder, with the Cox–Snell `bias`, the `mode_shift` of a prior, and `pm_second`,
-#   the condition for posterior quantiles to match to order 1/n.
+# Definitions: SecondOrder, with the Cox–Snell `bias`, `firth_score`, the `mode_shift` of a prior, and
+#   `pm_second`, the condition for posterior quantiles to match to order 1/n.
 # Results: Lemma 2.1, Theorem 2.1 and its corollary; Jeffreys' prior in canonical coordinates; the
 #   Cox–Snell bias and Firth's correction; probability matching to first and second order.
 # Conventions: those of `posterior`. With h = −log likelihood / n, h_ij is g and h_ijk is −A30.
@@ -14,6 +14,8 @@ import exponential_family
 manifold SecondOrder extends RegularPosterior {
   # n times the bias of the MLE (Cox and Snell).
   let bias^i := g^{ij} g^{kl} (E[∂_j ∂_k ℓ ∂_l ℓ] + A30_{jkl} / 2)
+  # What Firth adds to the score of the whole sample.
+  let firth_score_i := 1/2 g^{jk} (T_{ijk} + E[∂_i ℓ ∂_j ∂_k ℓ])
   # n times the distance from the MLE to the posterior mode under π.
   let mode_shift(π)^i := g^{ij} ∂_j log(π)
   # A function at that mode, to order 1/n.
@@ -74,7 +76,11 @@ manifold Bias extends SecondOrder {
   theorem bias_by_the_m_connection: bias^i = -1/2 g^{jk} alpha_connection(-1)_{jk}^i
   refute bias_by_the_e_connection: bias^i = -1/2 g^{jk} alpha_connection(1)_{jk}^i
 
-  # Firth adds −g_{ij} bias^j to the score. Jeffreys' penalty does that only up to the e-connection.
+  # The root of the adjusted score lies bias/n short of the MLE, so it has no bias of order 1/n.
+  let adjusted_score(shift)_i := E[(∂_i ℓ + ε^2 firth_score_i at θ = θ + ε^2 shift)]
+  theorem firth_removes_the_bias: coefficient(adjusted_score(-bias)_i, ε, 2) = 0
+  refute firth_leaves_the_mle: coefficient(adjusted_score(0 bias)_i, ε, 2) = 0
+  # Jeffreys' penalty does that only up to the e-connection.
   theorem bias_of_the_jeffreys_mode:
     bias^i + mode_shift(jeffreys)^i = g^{ij} g^{kl} (alpha_connection(1)_{jk,l} - alpha_connection(1)_{kl,j} / 2)
   refute jeffreys_mode_is_always_unbiased: bias^i + mode_shift(jeffreys)^i = 0
@@ -91,7 +97,7 @@ manifold CanonicalPosterior extends SecondOrder, ExponentialFamily {
   theorem penalised_mean_is_the_mode_within_order_two for scalar penalty > 0:
     mean(u^i posterior_term(penalty jeffreys, 1)) = mode_shift(penalty)^i,
     mean(u^i posterior_term(penalty jeffreys, 2)) = 0
-  theorem firth: bias^i + mode_shift(jeffreys)^i = 0
+  theorem firth: firth_score_i = ∂_i log(jeffreys), bias^i + mode_shift(jeffreys)^i = 0
 }
 
 # How often the posterior quantile of f under π covers f.

@@ -10,7 +10,8 @@ import riemannian
 
 # Any density whose support moves with the non-regular parameters alone. The children define g.
 manifold Statistical extends Riemannian {
-  coordinates θ^i, nonregular^z
+  # Every child inherits this index letter, so it is one that no script would use for anything else.
+  coordinates θ^i, nonregular^zNonregular
   indices i j k l m n over θ
   scalar log_kernel(x, θ, nonregular), lower_end(nonregular), upper_end(nonregular)
   density ∝ exp(log_kernel) for x in [lower_end, upper_end]

@@ -1,7 +1,8 @@
 # Lifetimes that are seen only beyond γ: the truncated gamma, lognormal, Weibull and Rayleigh.
 #
 # Results: the jump c is the hazard at γ. The gamma, lognormal and Rayleigh are exponential families,
-#   so the extended volume elements are their matching priors. The Weibull is not one, and they fail.
+#   so the extended volume elements of their natural parameters are their matching priors. The Weibull
+#   is not one, and the Lie-derivative form fails.
 # Conventions: moments of log x under the gamma and the Weibull have no closed form. They stay
 #   expectations with exact derivatives, and `show … at` gives their values.
 # Source: the conditions are those of otf.geo and otef.geo. Numbers in brackets are equations of their paper.

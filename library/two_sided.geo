@@ -45,6 +45,7 @@ manifold TwoSided extends Statistical {
   let mm_regular(π)_i := ∂_i log(π / (-c1 c2)) + 1/2 A30_{ijk} g^{jk}
 
   theorem jumps_are_the_density_at_the_ends: c1 = (exp(ℓ) at x = γ1), c2 = -(exp(ℓ) at x = γ2)
+  theorem signs: c1 > 0, c2 < 0
   theorem volume: jeffreys = -c1 c2 sqrt(det(g_{ij}))
   theorem ends_interact: ∂_γ2 c1 = ∂_γ1 c2 = c1 c2
   refute ends_are_independent: ∂_γ2 c1 = 0
