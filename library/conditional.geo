@@ -103,7 +103,7 @@ manifold CountSample extends MeanValue {
 manifold Dispersion extends MeanValue {
   coordinates λ, ψ > 0
   assume mean_parameter: t = x
-    otherwise "{λ} is not the mean of the observation itself; MeanValue takes the mean of any statistic"
+    otherwise "{λ} is not the mean of the observation itself; Strata takes the mean of any statistic, even with one stratum"
   assume precision_parameter: ψ ∂_ψ g_{λλ} = g_{λλ}
     otherwise "the variance is not inversely proportional to {ψ}; Conditional takes any family, with pml_from"
 

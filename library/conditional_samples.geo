@@ -54,6 +54,16 @@ model NormalVariance extends MeanValue {
   refute jeffreys_is_the_mpml_prior: corrected_mpml ∝ jeffreys
 }
 
+# Two gamma strata with a common shape.
+model GammaStrata extends Strata {
+  coordinates λ1 > 0, λ2 > 0, ψ > 0
+  density ∝ (x y)^(ψ - 1) exp(-ψ (x/λ1 + y/λ2)) for x, y in (0, ∞)
+  let one_stratum := Gamma(n ψ) exp(n ψ) (n ψ)^(-n ψ)
+
+  theorem priors_multiply: pml ∝ one_stratum^2, mpml ∝ pml sqrt(ψ (ψ trigamma(ψ) - 1)) / (λ1 λ2)
+  refute strata_can_be_pooled: pml ∝ (one_stratum at n = 2 n)
+}
+
 # Two normal strata and an inverse Gaussian one, with a common precision.
 model MixedStrata extends Strata {
   coordinates λ1, λ2, λ3 > 0, ψ > 0

@@ -82,7 +82,8 @@ manifold Bias extends SecondOrder {
   refute firth_leaves_the_mle: coefficient(adjusted_score(0 bias)_i, ε, 2) = 0
   # Jeffreys' penalty does that only up to the e-connection.
   theorem bias_of_the_jeffreys_mode:
-    bias^i + mode_shift(jeffreys)^i = g^{ij} g^{kl} (alpha_connection(1)_{jk,l} - alpha_connection(1)_{kl,j} / 2)
+    bias^i + mode_shift(jeffreys)^i
+    = g^{ij} g^{kl} (alpha_connection(1)_{jk,l} - alpha_connection(1)_{kl,j} / 2)
   refute jeffreys_mode_is_always_unbiased: bias^i + mode_shift(jeffreys)^i = 0
 }
 

@@ -19,6 +19,18 @@ model M extends oTEFPosterior {
 }
 """
 
+TWO_BINOMIALS = """
+import conditional
+model M extends CanonicalCounts {
+  coordinates ξ, ψ
+  density ∝ binomial(10, x) binomial(12, y) exp(ξ (x + y) + ψ x) for x in {0, ..., 10}, y in {0, ..., 12}
+  scalar profile := log(18 / (exp(ψ) + 3 + sqrt((exp(ψ) + 3)^2 + 468 exp(ψ))))
+  let score := ∂_ψ (log(pml) + (ℓ at x = 7, y = 2, ξ = profile))
+  show score at ξ = 0, ψ = log(10.12664152172007)
+  show score at ξ = 0, ψ = log(35/3)
+}
+"""
+
 
 def shown(text):
     report = check([Source("test.geo", text)])
@@ -64,3 +76,9 @@ def test_gap_between_the_inverse_gaussian_mean_and_the_conditional_mle():
         f"model M extends InverseGaussianMeans {{\n show mean_of_ψ(4) at λ = {mean}, ψ = {mle}\n}}"
     )
     assert gap == pytest.approx(derived, rel=1e-3)
+
+
+def test_pml_mode_of_two_binomials_is_the_conditional_odds_ratio():
+    """7 of 10 against 2 of 12, whose conditional odds ratio is 10.12664152172007."""
+    at_the_conditional_mle, at_the_mle = shown(TWO_BINOMIALS)
+    assert abs(at_the_conditional_mle) < 1e-13 < 0.1 < abs(at_the_mle)

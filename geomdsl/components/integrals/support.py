@@ -49,9 +49,9 @@ class Region:
         value = self._evaluate(expr)
         return self._placement.standard(value) if self._placement else value
 
-    def written(self) -> list[Expr]:
+    def meanings(self) -> list[Scalar]:
         """What each observation stands for."""
-        return [self.field.to_expr(self._point(observation)) for observation in self.density.observations]
+        return [self._point(observation) for observation in self.density.observations]
 
     @remembered
     def axis(self, path: Path) -> Axis:
@@ -105,9 +105,13 @@ class Region:
         return signs.pop() or None if len(signs) == 1 else None
 
     def holds(self, condition: Condition) -> bool:
-        """That a function merely has a value is certain only if its sign is."""
+        """That a function merely has a value is certain if its sign is, or the sign under each logarithm."""
         if condition.signs == ANY:
-            return bool(self.sign(condition.value))
+            value = condition.value
+            return bool(self.sign(value)) or (
+                not value.below
+                and all(g.kind == "log" and self.sign(g.arguments[0]) for g in value.generators)
+            )
         with suppress(Undefined, Unsupported):
             return all(
                 self.field.signs(sample) <= condition.signs for sample in self.samples(condition.value)
