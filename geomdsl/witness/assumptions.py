@@ -12,7 +12,18 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from geomdsl.core.build import multiply, number, subtract, transpose, zero
-from geomdsl.core.expr import Assemble, Contract, Derivative, Expr, Field, Sum, Take, Variable, walk
+from geomdsl.core.expr import (
+    Assemble,
+    Contract,
+    Derivative,
+    Expr,
+    Field,
+    Substitute,
+    Sum,
+    Take,
+    Variable,
+    walk,
+)
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.frames import dependence, in_order
 from geomdsl.witness.instance import Instance
@@ -76,7 +87,7 @@ def define(instance: Instance, equations: list[Expr], random: Random, eager: boo
 
 
 def is_linear(instance: Instance, field: Field) -> bool:
-    """Whether the field is only added, multiplied by other things and differentiated in what is unsolved."""
+    """Whether the field is only added, scaled, shifted and differentiated in what is unsolved."""
 
     @cache
     def degree(node: Expr) -> int:
@@ -85,6 +96,8 @@ def is_linear(instance: Instance, field: Field) -> bool:
         below = list(map(degree, node.children))
         if isinstance(node, Contract):
             return sum(below)
+        if isinstance(node, Substitute) and not any(below[1:]):
+            return below[0]
         return max(below, default=0) * (1 if isinstance(node, Sum | Take | Assemble | Derivative) else 2)
 
     return max(map(degree, instance.unsolved), default=0) == 1

@@ -26,6 +26,7 @@ class Domain:
     def __init__(self, problem: Problem, deadline: float) -> None:
         self._problem, self._deadline = problem, deadline
         self.latest: Evaluator | None = None
+        self._in_equation = False
 
     def evaluator(self, instance: Instance, guarded: bool = True) -> Evaluator:
         evaluator = Evaluator(instance, self._problem.variables, self if guarded else None, self._deadline)
@@ -37,9 +38,7 @@ class Domain:
         problem = self._problem
         free = [variable for variable in problem.variables if variable in problem.free]
         self._bounds(evaluator, frame, {part for variable in free for part in parts(variable)})
-        for residual in problem.equations:
-            if (evaluator.numbers(residual, frame) != 0).any():
-                raise Inadmissible("an assumed equation fails")
+        self._equations(evaluator, frame, None)
         self._observations(evaluator, frame, problem.free, closed=False)
         for field in problem.fields:
             if field.bounds and field.variables <= problem.free:
@@ -80,12 +79,23 @@ class Domain:
         if changed and "checked" not in frame.cache:
             self._bounds(evaluator, frame, changed)
             self._geometry(evaluator, frame, changed)
-            for residual in self._problem.equations:
-                if changed & dependence(residual) and (evaluator.numbers(residual, frame) != 0).any():
-                    raise Inadmissible("an assumed equation fails")
+            self._equations(evaluator, frame, changed)
             frame.cache["checked"] = True
         if changed and density and density.kernel in walk(operand):
             self._observations(evaluator, frame, operand.variables, closed=True)
+
+    def _equations(self, evaluator: Evaluator, frame: Frame, changed: set[Part] | None) -> None:
+        """They are identities, so one such as f(γ) = f(−γ) is not tried again at the points it leads to."""
+        if self._in_equation:
+            return
+        self._in_equation = True
+        try:
+            for residual in self._problem.equations:
+                affected = changed is None or changed & dependence(residual)
+                if affected and (evaluator.numbers(residual, frame) != 0).any():
+                    raise Inadmissible("an assumed equation fails")
+        finally:
+            self._in_equation = False
 
     @staticmethod
     def _stays(part: Part, frame: Frame, parent: Frame) -> bool:

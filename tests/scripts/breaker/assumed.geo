@@ -35,3 +35,24 @@ manifold Congruence extends Riemannian {
   theorem raychaudhuri: X^j ∇_j ∇_i X^i = -∇_i X^j ∇_j X^i - Ric_{ij} X^i X^j
   refute vanishes: X^i = 0
 }
+
+manifold Even {
+  coordinates θ^i, γ
+  scalar f
+  assume even: f = (f at γ = -γ)
+
+  theorem keeps_its_parity: ∂_γ f = -(∂_γ f at γ = -γ)
+  refute is_constant: ∂_γ f = 0
+}
+
+manifold ZeroProduct {
+  coordinates x^i
+  indices i j over x
+  vector X^i
+  tensor w_i
+  assume outer: X^i w_j = 0
+
+  theorem inner: X^i w_i = 0
+  refute vector_vanishes: X^i = 0
+  refute covector_vanishes: w_i = 0
+}
