@@ -61,13 +61,15 @@ _COEFFICIENTS = [fmpq(n) for n in (1, -1, 2, -2, 3, -3)]
 class Style(NamedTuple):
     """`spread` is that of the values. A `flat` arbitrary density is uniform at the point itself,
     which makes its means exact. If `general`, every equation that can be solved is.
-    If `rigid`, none is: their fields are constant, with entries 0, 1 and −1."""
+    If `rigid`, none is: their fields are constant, with entries 0, 1 and −1.
+    With `exponents`, the plain values are those that tell powers apart."""
 
     spread: int
     flat: bool
     general: bool
     rigid: bool = False
     hyperbolic: bool = False
+    exponents: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -139,7 +141,7 @@ class _Draw:
     def __init__(self, sampler: Sampler, instance: Instance, style: Style, random: Random) -> None:
         self._sampler, self._instance, self._style, self._random = sampler, instance, style, random
         self._problem, self._layout = sampler.problem, instance.layout
-        self._values = Values(random, style.spread, self._problem.numbers)
+        self._values = Values(random, style.spread, self._problem.numbers, style.exponents)
         self._evaluator = sampler.domain.evaluator(instance, guarded=False)
         self._definite = random.random() < (0.9 if sampler.needs_definite else 0.3)
         self._preferred = self._preferences()

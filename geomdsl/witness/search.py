@@ -10,7 +10,7 @@ from random import Random
 from time import monotonic
 
 from geomdsl.core.algebra import Context, Relation, Trial, Unsupported
-from geomdsl.core.expr import Block, Coefficient, Delta
+from geomdsl.core.expr import Block, Coefficient, Delta, Number, Power
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.examine import EXACT, Outcome, examine, simplified, witness
 from geomdsl.witness.instance import Instance
@@ -53,6 +53,9 @@ class _Search:
         self._starts_curved = 1 < points <= _FEW and not any(
             isinstance(n, Coefficient) for n in problem.nodes
         )
+        self._has_exponents = not problem.densities and any(
+            isinstance(n, Power) and not isinstance(n.exponent, Number) for n in problem.nodes
+        )
         self._work = 0
         self._obstacles: Counter[str] = Counter()
         # The seconds that an instance has taken, by its total dimension.
@@ -87,14 +90,17 @@ class _Search:
             spread = 3
         if attempt > 3 or not self._agreed and turn > 1:
             spread = self._random.choice((0, 0, 1, 2))
+        if exponents := self._has_exponents and turn % 3 == 2:
+            spread = 0
         # An arbitrary density that is not flat needs quadrature, which is dear in many dimensions.
         flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
         # With few points there may be no second turn, so the first one has such a density.
         flat &= not (self._starts_curved and turn == 0 and dimension == 1 and attempt < 4)
         assumed = bool(self._problem.equations)
-        rigid = assumed and not self._agreed and attempt > 1 and attempt % 2 == 0
+        rigid = assumed and attempt % 2 == 0 and (turn % 4 == 3 if self._agreed else attempt > 1)
         hyperbolic = assumed and not rigid and turn % 3 == 1 and attempt < 6
-        return Style(spread, flat, not hyperbolic and (turn + attempt) % 3 == 0, rigid, hyperbolic)
+        general = not hyperbolic and (turn + attempt) % 3 == 0
+        return Style(spread, flat, general, rigid, hyperbolic, exponents)
 
     def _has_enough(self) -> bool:
         ample = self._wanted <= _FEW and self._work > _AMPLE

@@ -10,6 +10,8 @@ from flint import fmpq
 from geomdsl.witness.reals import Real, nearby
 
 _PLAIN = [fmpq(n, 2) for n in (2, 4, 6, 1, 3, 5, -2, -4, -6, -1, -3)]
+# A negative base, an even exponent and a half are where the laws of powers fail.
+_EXPONENTS = [fmpq(n, 2) for n in (4, 4, -4, -4, 1, 3, -1, -6)]
 
 
 class Values:
@@ -17,14 +19,15 @@ class Values:
     3 for the special places where sides may touch: zero, the bounds, and the claim's own numbers.
     """
 
-    def __init__(self, random: Random, spread: int, suggested: list[fmpq]) -> None:
+    def __init__(self, random: Random, spread: int, suggested: list[fmpq], exponents: bool) -> None:
         self._random, self._spread, self._suggested = random, spread, suggested
+        self._plain = _EXPONENTS if exponents else _PLAIN
 
     def _any(self) -> fmpq:
         random = self._random
         sign, kind = random.choice((1, -1)), random.random()
         if not self._spread:
-            return random.choice(_PLAIN)
+            return random.choice(self._plain)
         if self._spread == 3:
             return sign * random.choice(self._suggested) if kind < 0.6 else fmpq(0)
         if self._spread == 1 or kind < 0.2:

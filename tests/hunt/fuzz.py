@@ -17,10 +17,11 @@ SECONDS = 5
 
 
 def blocks():
-    """Each block of the test scripts with its imports, and two claims at a time."""
-    for path in sorted((ROOT / "tests" / "scripts").rglob("*.geo")):
+    """Each block of the test scripts and of the library, with its imports and two claims at a time."""
+    for path in sorted([*(ROOT / "tests" / "scripts").rglob("*.geo"), *(ROOT / "library").glob("*.geo")]):
         text = re.sub("#.*", "", path.read_text("utf-8"))
         imports = "".join(re.findall(r"^import .*\n", text, re.MULTILINE))
+        imports += f"import {path.stem}\n" if path.parent.name == "library" else ""
         for block in re.findall(r"^m\w+ .*?^(?=})", text, re.DOTALL | re.MULTILINE):
             statements = re.split(r"^(?=  \w)", block, flags=re.MULTILINE)
             claims = [

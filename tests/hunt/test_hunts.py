@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hunt import fuzz, library_mutants, random_claims
+from hunt import fuzz, library_mutants, random_claims, script_mutants
 from hunt.edits import mutants
 from hunt.trial import Outcome
 
@@ -50,6 +50,12 @@ def test_the_engines_and_the_evaluator_agree_on_random_claims():
     for space in ("manifold", "model"):
         assert tally[f"true, {space}: proved"] > 150
         assert tally[f"near miss, {space}: refuted"] > 90
+
+
+def test_scripts_with_exchanged_tokens_pass_the_audit():
+    tally, faults = script_mutants.hunt(0, 80, print)
+    assert faults == []
+    assert min(tally["proved"], tally["refuted"]) > 15
 
 
 def test_changed_scripts_neither_crash_nor_hang():
