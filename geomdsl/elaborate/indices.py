@@ -225,4 +225,4 @@ def labelled(
         picked=bool(picks) or rest.picked,
         doubtful=(*(Index(i.name, i.upper) for i in picks if i.name in place.level.letters), *rest.doubtful),
     )
-    return values.product([(value, span)])._replace(component=(tensor, tuple(indices)) if picks else None)
+    return values.product([(value, span)])._replace(component=bool(picks))

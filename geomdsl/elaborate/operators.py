@@ -84,7 +84,7 @@ def _partial(
             slope = place.geometry.partial(value.expr, range_, chart or place.chart)
         if raised:
             slope = _raised(slope, index, place, chart or place.chart, span)
-        value = indices.labelled(slope, [index], place, span, value)._replace(component=None)
+        value = indices.labelled(slope, [index], place, span, value)._replace(component=False)
     return value
 
 
@@ -144,26 +144,21 @@ def _widened(value: Value, inner: Callable[[Place], Value], place: Place) -> Exp
 def _covariant(
     connection: Expr, reading: indices.Reading, inner: Callable[[Place], Value], place: Place, span: Span
 ) -> Value:
-    """`∇_θ X^φ` is a component of ∇X, as everyone reads it."""
     if reading.rest:
         raise ScriptError("`∇` takes one index", span)
     index, geometry = reading.indices[0], place.geometry
     value = inner(place)
-    if value.component:
-        tensor, written = geometry.widen(value.component[0]), value.component[1]
-    elif value.picked:
+    if value.picked:
         hints = [
             "for a component of the derivative, define it with letters first: `let S_{ij} := ∇_i (…)`",
             "for the derivative of a component, write `∂`",
         ]
         raise ScriptError("ambiguous: the operand of `∇` picks components by name", span, hints)
-    else:
-        tensor = _widened(value, inner, place)
-        written = tuple(map(Written, value.letters, value.upper, value.expr.shape, [span] * len(value.upper)))
-    slope = geometry.covariant(tensor, [other.upper for other in written], connection, place.chart)
+    slope = geometry.covariant(_widened(value, inner, place), value.upper, connection, place.chart)
+    slope = build.take(slope, (geometry.blocks, *value.expr.shape))
     if index.upper:
         slope = _raised(slope, index, place, place.chart, span)
-    return indices.labelled(slope, (index, *written), place, span, Value(build.ONE, summed=value.summed))
+    return indices.labelled(slope, [index], place, span, value)
 
 
 def lie(nodes: list[tree.Sum], place: Place, evaluate: Evaluate) -> Value:
@@ -176,7 +171,7 @@ def lie(nodes: list[tree.Sum], place: Place, evaluate: Evaluate) -> Value:
     _check_chart(value, place, nodes[1].span)
     if value.component or value.kind == "altered connection":
         hints = [
-            "to differentiate the whole object first, define `let L := lie(X, name)` and index L",
+            "to differentiate the whole object first, put the indices after the bracket: `lie(X, g)_{…}`",
             "to differentiate what is written here, give it a name of its own with `let`",
         ]
         message = f"ambiguous: are the indices of `{nodes[1].span.text}` applied before `lie` or after?"

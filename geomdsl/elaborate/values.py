@@ -32,11 +32,10 @@ class Value(NamedTuple):
 
     `kind` is tensor, metric, connection, array (components with no position yet), variable (what
     `at` may replace) or point. `chart` is the chart in which a whole value's components are taken.
-    `component` is the tensor and its indices, if the value is one tensor with a component picked.
 
     The rest serves only to refuse text that could be read two ways: the letters `summed` inside,
-    whether a component is `picked` anywhere inside, and the `doubtful` picks, whose names are index
-    letters too.
+    whether a component is `picked` anywhere inside, the `doubtful` picks, whose names are index
+    letters too, and whether the value is just a `component` of one tensor.
     """
 
     expr: Expr
@@ -47,7 +46,7 @@ class Value(NamedTuple):
     summed: frozenset[str] = frozenset()
     picked: bool = False
     doubtful: tuple[Index, ...] = ()
-    component: tuple[Expr, tuple[Written, ...]] | None = None
+    component: bool = False
 
     @property
     def whole(self) -> bool:
@@ -60,7 +59,7 @@ class Value(NamedTuple):
 
     def derived(self, expr: Expr) -> Value:
         """Another expression with the same slots."""
-        return self._replace(expr=expr, kind="array" if self.kind == "array" else "tensor", component=None)
+        return self._replace(expr=expr, kind="array" if self.kind == "array" else "tensor", component=False)
 
 
 def spell(indices: Sequence[Index]) -> str:

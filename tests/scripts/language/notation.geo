@@ -78,8 +78,8 @@ manifold Parts {
 
   theorem blocks_assemble: V^a u_a = X^i ∂_i f + f, A_{γi} = -v_i, A_{ab} = -A_{ba}
   theorem covariant_derivative_is_a_block_of_the_whole: ∇_i w_j = full_{ij}, ∇_γ w_i = full_{γi}
-  theorem component_of_a_covariant_derivative: ∇_i w_γ = full_{iγ}, ∇_γ ∇_γ f = (∇_a ∇_b f) δ^a_γ δ^b_γ
-  refute not_the_derivative_of_a_component: ∇_i w_γ = ∂_i w_γ
+  theorem component_of_a_covariant_derivative: (∇_i w_b) δ^b_γ = full_{iγ}
+  refute not_the_derivative_of_a_component: full_{iγ} = ∂_i w_γ
   theorem lie_derivative_is_a_block_of_the_whole: lie(X, g_{ij}) = dragged_{ij}
   refute lie_within_the_block: lie(X, g_{ij}) = X^a ∂_a g_{ij} + g_{kj} ∂_i X^k + g_{ik} ∂_j X^k
   theorem partial_tensor_is_zero_elsewhere: lie(X, v_i) = X^a ∂_a v_i + v_j ∂_i X^j

@@ -70,6 +70,7 @@ model Components extends Riemannian {
   coordinates Other: p := u + v, q := u - v
 
   show lie(X, g_{vv})  # error: ambiguous
+  show ∇_u X^v  # error: ambiguous
   show ∇_u (X^u X^v)  # error: ambiguous
   show g_{pp}  # error: Other
   show g[Other]_{uu}  # error: Other
