@@ -44,7 +44,13 @@ def solve(node: tree.Claim, claim: Claim, claims: Claims, engines: Engines) -> S
         return found
     evidence = engines.evidence(claim.context)
     verdict = judge(_substituted(node, claim, found.values), evidence)
-    declared = (relation for s in symbols for _, relation in as_declared(s, found.values[s], claims.scope))
+    # A model's solver gives only what is certainly in range wherever the equations are defined.
+    declared = (
+        relation
+        for symbol in symbols
+        for what, relation in as_declared(symbol, found.values[symbol], claims.scope)
+        if what != "range" or not is_concrete(claim.context)
+    )
     if verdict.status != "proved":
         doubt = "a candidate was found, but substituting it gave no proof"
     elif any(judge([relation], evidence).status not in ("proved", "numerical") for relation in declared):

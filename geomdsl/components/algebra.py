@@ -23,6 +23,7 @@ from geomdsl.core.algebra import (
 )
 from geomdsl.core.expr import Block, Determinant, Expr, Interval, LogMass, Substitute
 from geomdsl.scalars import NONNEGATIVE, NONZERO, Condition, Ledger, Scalar
+from geomdsl.scalars.generator import under
 
 if TYPE_CHECKING:
     from geomdsl.core.solution import Solution
@@ -85,9 +86,7 @@ class ComponentAlgebra:
         field, evaluator = self._field, self._evaluator
         if relation.operator == "=":
             gaps = dict.fromkeys(evaluator.entries(build.subtract(relation.left, relation.right)).values())
-            return field.conclude(
-                all(self._hypotheses.vanishes(gap, list(ledger.conditions)) for gap in gaps), ledger
-            )
+            return field.conclude(all(self._vanishes(gap, list(ledger.conditions)) for gap in gaps), ledger)
         coordinates = evaluator.coordinates
         reduce = self._hypotheses.reduce
 
@@ -103,6 +102,14 @@ class ComponentAlgebra:
             gradient,
             varies=lambda leaf: field.depends(leaf, *coordinates),
         )
+
+    def _vanishes(self, gap: Scalar, conditions: list[Condition]) -> bool:
+        if self._hypotheses.vanishes(gap, conditions):
+            return True
+        if not any(generator.kind in ("gamma_upper", "beta_lower") for generator in under(gap)):
+            return False
+        gap, facts = self._evaluator.averages.unfolded(gap)
+        return bool(facts) and self._hypotheses.vanishes(gap, conditions + facts)
 
     def _use_facts(self, ledger: Ledger) -> bool:
         """Note the facts that are defined wherever the claim is, and say whether any was new."""
@@ -150,6 +157,13 @@ class ComponentAlgebra:
             return self._field.to_expr(
                 self._reduced(expr, ledger).get((), self._field.zero), ledger.conditions
             )
+
+    def convergence(self, expr: Expr) -> list[tuple[Expr, frozenset[int]]]:
+        """Closed forms, each with the signs outside of which an integral in `expr` certainly diverges."""
+        with self._claim(expr) as ledger:
+            self._evaluator.entries(expr)
+            needed = list(filter(self._evaluator.averages.is_convergence, ledger.conditions))
+            return [(self._field.to_expr(value), signs) for value, signs in needed]
 
     def show(self, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
         from geomdsl.components.display import Display, nested, without

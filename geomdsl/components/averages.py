@@ -94,6 +94,14 @@ class Averages:
     def standardised(self) -> bool:
         return any(law.standardised for law in self._laws.values())
 
+    def unfolded(self, value: Scalar) -> tuple[Scalar, list[Condition]]:
+        """The value with masses as incomplete gamma and beta functions, and that these are positive."""
+        masses = {log: mass for law in self._laws.values() for log, mass in law.unfolded().items()}
+        with self._field.record(conditions=False):
+            logs = {log: self._field.log(mass) for log, mass in masses.items()}
+            value = self._field.substitute(value, logs, closed=True)
+        return value, [Condition(mass, POSITIVE) for mass in masses.values()]
+
     def support(self, density: Density) -> list[Condition]:
         """That each observation lies between the ends of its support."""
         return [
@@ -137,6 +145,10 @@ class Averages:
             self._field.require(*condition)
         except Undefined:
             raise Undefined("the mean diverges") from None
+
+    def is_convergence(self, condition: Condition) -> bool:
+        """Whether some integral diverges wherever a recorded condition fails."""
+        return condition in self._convergence
 
     def provided(self, condition: Condition | None) -> None:
         """Note that the value is known to exist only where `condition` holds."""

@@ -56,6 +56,14 @@ class DensityCheck:
                 "narrow the support, or the ranges of the parameters",
             )
 
+    def values(self, conditions: list[Condition]) -> None:
+        """Unlike an interval, a lattice has no point to spare."""
+        for value, signs in conditions:
+            if 0 not in signs and not all(self._region.probes(value)):
+                raise self._error(
+                    f"this density has no value at a point of its support, where {self._text(value)} = 0"
+                )
+
     def mass(self, mass: Scalar, convergence: Convergence) -> None:
         for condition in convergence.necessary:
             if self._somewhere(condition, NEGATIVE):

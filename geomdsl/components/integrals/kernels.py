@@ -47,7 +47,19 @@ def _logarithm_of(log: Scalar) -> Scalar:
 
 @remembered
 def closed_form(segment: Segment, form: Form) -> Scalar:
-    for method in _rational, _gaussian, complete, _reciprocal, _incomplete_gamma, _incomplete_beta:
+    """The incomplete functions have no derivative in their orders, so these must be constant."""
+    for method in _rational, _gaussian, complete, _reciprocal:
+        with suppress(Stuck, Undefined, Unsupported):
+            return method(segment, form)
+    value = incomplete(segment, form)
+    special = (g for g in value.generators if g.kind in ("gamma_upper", "beta_lower"))
+    if not all(is_constant(segment.field, order) for g in special for order in g.arguments[:-1]):
+        raise Stuck
+    return value
+
+
+def incomplete(segment: Segment, form: Form) -> Scalar:
+    for method in _incomplete_gamma, _incomplete_beta:
         with suppress(Stuck, Undefined, Unsupported):
             return method(segment, form)
     raise Stuck
@@ -140,7 +152,7 @@ def _incomplete_gamma(segment: Segment, form: Form) -> Scalar:
         raise Stuck
     ((q, rate),) = rates.items()
     order = (exponent + 1) / q
-    _require_orders(segment, [order], [p, -rate])
+    _require_positive(segment, order, p, -rate)
 
     def primitive(end: End) -> Scalar:
         z = end.limit(-rate * p**q)
@@ -158,20 +170,42 @@ def _incomplete_beta(segment: Segment, form: Form) -> Scalar:
         raise Stuck
     (p, q), (a, b) = powers, (exponent + 1 for exponent in powers.values())
     top_p, top_q = segment.at(p, segment.root(q)), segment.at(q, segment.root(p))
-    _require_orders(segment, [a, b], [p, q, top_p, top_q])
+    _require_positive(segment, a, b, p, q, top_p, top_q)
     change = _between(
         segment, lambda x: field.call("beta_lower", a, b, segment.at(p, x) / top_p), field.zero, field.zero
     )
     return constant * field.power(top_p, a) * field.power(top_q, b - 1) * change / segment.diff(p)
 
 
-def _require_orders(segment: Segment, orders: list[Scalar], positive: list[Scalar]) -> None:
-    """The incomplete functions have no derivative in their orders, so these must be constant."""
-    field = segment.field
-    if any(sign_of(field, value) != 1 for value in orders + positive):
+def _require_positive(segment: Segment, *values: Scalar) -> None:
+    if any(sign_of(segment.field, value) != 1 for value in values):
         raise Stuck
-    if not all(is_constant(field, order) for order in orders):
+
+
+def smoothed(segment: Segment, integrand: Scalar) -> Scalar:
+    """Over the whole line, ∫ x^n exp(b x + c x²) f(u) for a linear u. Each x is a derivative in b.
+
+    For a normal u of variance v, E[Φ(u)] = Φ(E[u]/√(1 + v)) and E[cos u] = e^(−v/2) cos E[u], as for sin.
+    """
+    field, x, b = segment.field, segment.x, _half_line(segment)[1]
+    constant, powers, argument = segment.split(integrand)
+    n = whole(powers.get(x, field.zero))
+    others = [(base.generator, exponent) for base, exponent in powers.items() if base != x]
+    if segment.lower is not None or segment.upper is not None or n is None or n < 0 or len(others) != 1:
         raise Stuck
+    ((f, exponent),) = others
+    if f is None or f.kind not in ("normal_cdf", "cos", "sin") or exponent != field.one:
+        raise Stuck
+    (a, slope, c), (p, q) = segment.polynomial(argument, 2), segment.polynomial(f.arguments[0], 1)
+    centre, variance = p - q * b / (2 * c), -(q**2) / (2 * c)
+    if f.kind == "normal_cdf":
+        mean = field.call(f.kind, centre / field.sqrt(1 + variance))
+    else:
+        mean = field.call(f.kind, centre) * field.exp(-variance / 2)
+    transform = field.sqrt(-field.pi / c) * field.exp(a - b**2 / (4 * c)) * mean
+    for _ in range(n):
+        transform = field.diff(transform, b)
+    return constant * field.substitute(transform, {b: slope}, closed=True)
 
 
 def periodic(segment: Segment, integrand: Scalar) -> Scalar:

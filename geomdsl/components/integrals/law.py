@@ -105,6 +105,11 @@ class Law:
         mass, domain = self._mass()
         return _integral(self.field.log(mass * self._kernel().scale), domain)
 
+    def unfolded(self) -> dict[Scalar, Scalar]:
+        """The log mass, with a closed form of the mass that has no derivative in its orders."""
+        partial = self._total(self.field.one).partial
+        return self._marginal().unfolded() if partial and partial.rest and not self._standard() else {}
+
     def sign(self, value: Scalar) -> int | None:
         """The sign that a function of the observations has almost everywhere, if that is certain."""
         return self._region.sign(value)
@@ -127,16 +132,23 @@ class Law:
             check = DensityCheck(self._region, shape)
             check.support()
             check.kernel(conditions)
+            check.values(self._evaluated()[1])
             mass, convergence = self._mass()
             check.mass(mass * scale, convergence)
             if jumps:
                 check.jumps()
 
+    def _evaluated(self) -> tuple[Scalar, list[Condition]]:
+        """The kernel as written, and what it asks of the observations."""
+        with self.field.record() as ledger:
+            kernel = self._evaluate(self.density.kernel)
+        observations = self._region.observations
+        return kernel, [c for c in ledger.conditions if self.field.depends(c.value, *observations)]
+
     @remembered
     def _kernel(self) -> _Kernel:
         field, observations = self.field, self._region.observations
-        with field.record() as ledger:
-            kernel = self._evaluate(self.density.kernel)
+        kernel, asked = self._evaluated()
         scale = field.abs(
             field.product(
                 factor**n
@@ -149,7 +161,7 @@ class Law:
         bases = [Condition(g.arguments[0], NONNEGATIVE) for g in under(kernel) if g.kind == "parity"]
         conditions = [
             condition
-            for condition in [*ledger.conditions, *bases]
+            for condition in [*asked, *bases]
             if field.depends(condition.value, *observations)
             and not condition.signs >= NONZERO
             and not self.holds(condition)
@@ -158,7 +170,7 @@ class Law:
 
     @remembered
     def _standard(self) -> _StandardLaw | None:
-        """The law in standard units, which takes over every integral that has no closed form."""
+        """The law in standard units."""
         region, (support, *others) = self._region, self.density.supports
         if not self._standardise or others or not isinstance(support, Interval):
             return None
@@ -216,9 +228,10 @@ class Law:
         partial = self._total(term).partial
         if partial and not partial.rest:
             return partial.closed / self._mass()[0]
-        if standard := self._standard():
+        total = self._total(field.one).partial
+        if total and (standard := self._standard()) and (total.rest or standard.placement.simplifies(term)):
             return standard._value_of(standard.placement.inward(term))
-        if partial and self._total(field.one).partial:
+        if partial and total:
             return self._marginal().value(partial) / self._mass()[0]
         return field.dot(
             (c, self._joint().generator(h, {}) if h != field.one else h)

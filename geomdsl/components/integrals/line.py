@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from geomdsl.components.integrals.convergence import Convergence, convergence, pieces
 from geomdsl.components.integrals.growth import ends
-from geomdsl.components.integrals.kernels import across, closed_form, complete, periodic
+from geomdsl.components.integrals.kernels import across, closed_form, complete, periodic, smoothed
 from geomdsl.components.integrals.reduction import Form, forms, reduce
 from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered, sign_of
 from geomdsl.core.algebra import Undefined, Unsupported
@@ -40,6 +40,8 @@ class Line(Segment):
                 return _smooth(self, integrand, kernel, _CHANGES)
             with suppress(Stuck):
                 return Partial(periodic(self, integrand))
+            with suppress(Stuck):
+                return Partial(smoothed(self, integrand))
             return self._by_fractions(integrand, kernel)
         parts = [
             _smooth(part, smooth, self.field.one, _CHANGES).times(weight) for weight, part, smooth in found

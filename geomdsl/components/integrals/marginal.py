@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from flint import arb, ctx
 
 from geomdsl.components.integrals.convergence import Piece, pieces
+from geomdsl.components.integrals.kernels import incomplete
 from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.moments import Moments
 from geomdsl.components.integrals.quadrature import add_up, integrate
+from geomdsl.components.integrals.reduction import forms
 from geomdsl.components.integrals.segment import Partial, Stuck, remembered
 from geomdsl.components.integrals.series import Series
 from geomdsl.components.integrals.support import Region
@@ -36,6 +39,15 @@ class Marginal(Moments):
         if pivot is not None and self.field.one not in terms:
             others = self.field.dot((c, self._integral(h)) for h, c in terms.items() if h != pivot)
             self._known[pivot] = (self.mass - total.closed - others) / terms[pivot]
+
+    @remembered
+    def unfolded(self) -> dict[Scalar, Scalar]:
+        """The log mass, with the mass as an incomplete gamma or beta function if it has one."""
+        with suppress(Stuck):
+            terms = forms(self.axis, self.kernel) if isinstance(self.axis, Line) else []
+            if len(terms) == 1:
+                return {self.generator(None, {}): incomplete(self.axis, terms[0])}
+        return {}
 
     def value(self, partial: Partial) -> Scalar:
         return partial.closed + self.field.dot(

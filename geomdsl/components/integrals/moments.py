@@ -92,7 +92,11 @@ class Moments:
         field, density = self.field, self.region.density
         if h is None:
             return build.subtract(LogMass(density), field.to_expr(field.log(self._scale)))
-        names = dict(zip(map(field.to_expr, self._observations), self.region.written(), strict=False))
+        meanings = dict(zip(self._observations, self.region.meanings(), strict=False))
+        if any(h.leaves & meaning.leaves - {*self.region.observations} for meaning in meanings.values()):
+            # The location and the scale cancel.
+            return Expectation(field.to_expr(field.substitute(h, meanings, closed=True)), density)
+        names = {field.to_expr(variable): field.to_expr(meaning) for variable, meaning in meanings.items()}
         return Expectation(_renamed(field.to_expr(h), names), density)
 
     def ball(self, h: Scalar | None, point: Mapping[Scalar, arb]) -> arb:

@@ -21,6 +21,12 @@ class Placement(NamedTuple):
         """A function of x as a function of z."""
         return self.x.field.substitute(function, {self.x: self.location + self.scale * self.x}, closed=True)
 
+    def simplifies(self, function: Scalar) -> bool:
+        """Whether a function is a sum of functions of z, with the location and scale in its coefficients."""
+        parameters = self.location.leaves | self.scale.leaves
+        terms = self.x.field.collect(self.inward(function), [self.x])
+        return all(parameters.isdisjoint(term.leaves) for term, _ in terms)
+
     def standard(self, point: Scalar) -> Scalar:
         """The z of an x."""
         return (point - self.location) / self.scale
