@@ -131,7 +131,8 @@ class Value:
     def to_numpy(self) -> Callable[..., Any]:
         """A function of `arguments`, by position or by name in any spelling, which broadcast.
 
-        Free indices are the last axes. It is NaN outside the ranges declared for the coordinates.
+        Free indices are the last axes. It is NaN outside the ranges declared for the coordinates,
+        and where a mean diverges.
         """
         return self._function
 
@@ -145,27 +146,22 @@ class Value:
 
         inputs = self._inputs
         with translated(self._span):
-            return _Function(Model(self._session, None, None), self._components, inputs, self._shape)
+            return _Function(Model(self._session, None, None), self._expr, self._components, inputs)
 
 
 class _Function:
     """It holds only compiled code, so that it pickles."""
 
-    def __init__(
-        self, model: Model, components: list[Expr], inputs: dict[str, Expr], shape: tuple[int, ...]
-    ) -> None:
-        from geomdsl.inference.numeric.program import Vectorised
+    def __init__(self, model: Model, expr: Expr, components: list[Expr], inputs: dict[str, Expr]) -> None:
+        from geomdsl.inference.numeric.program import Domain, Vectorised
         from geomdsl.printing.numeric import leaves
 
         exprs, closed = list(inputs.values()), [model.closed(component) for component in components]
-        self._names, self._shape = list(inputs), shape
+        self._names, self._shape = list(inputs), tuple(map(len, expr.shape))
         self._needed = [exprs.index(leaf) for leaf in leaves(closed, exprs)]
         self._entries = [Vectorised(component, exprs) for component in closed]
-        self._ranges = [
-            (Vectorised(slack, exprs), strict, {exprs.index(leaf) for leaf in leaves([slack], exprs)})
-            for slack, strict, _ in model.conditions
-            if slack.variables <= {model.parameters, *exprs}
-        ]
+        ranges = [(slack, frozenset([1] if strict else [0, 1])) for slack, strict, _ in model.conditions]
+        self._domain = Domain([*ranges, *model.convergence(expr)], exprs)
 
     def _bind(self, positional: tuple[Any, ...], named: dict[str, Any]) -> dict[int, Any]:
         hints = [f"the arguments are {', '.join(self._names)}"]
@@ -192,8 +188,5 @@ class _Function:
             raise UsageError(f"the arguments must be numbers or arrays that broadcast: {failure}") from None
         result = np.empty((*shape, len(self._entries)))
         for k, entry in enumerate(self._entries):
-            result[..., k] = entry(*arrays)
-        for slack, strict, needed in self._ranges:
-            if needed <= given.keys():
-                result[~(slack(*arrays) > 0 if strict else slack(*arrays) >= 0)] = np.nan
+            result[..., k] = self._domain.restricted(entry(*arrays), *arrays)
         return result.reshape(shape + self._shape)[()]

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -127,9 +128,11 @@ class Tails:
     def _line(self, axis: int) -> _Probes:
         others = [k for k in self._sample.axes if k != axis]
         shifts = [(axis, 0.0), *((k, shift) for k in others for shift in _SHIFTS)]
-        # A tail such as b^(−n a) is heavy only where a < 1/n.
+        # A tail such as b^(−n a) is heavy only where a < 1/n, however large a is at the peak.
         deep = 6 + np.log(self._sample.sizes.sum() if self._sample.shared else self._sample.sizes.max())
-        shifts += [(k, sign * deep) for k in others if not self._open[k] for sign in (-1, 1)]
+        for k, sign in product(others, (-1, 1)):
+            if not self._open[k]:
+                shifts.append((k, sign * (deep + max(0, (-sign * self._centre[k]).max()))))
         kind, side, rows = self._both_sides(np.arange(len(shifts)))
         v = self._beside_peak(rows)
         for n, (k, shift) in enumerate(shifts):

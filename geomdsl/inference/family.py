@@ -13,7 +13,7 @@ from geomdsl.errors import UsageError
 from geomdsl.inference.model import Model
 from geomdsl.inference.numeric.nested import Point
 from geomdsl.inference.numeric.operations import Array
-from geomdsl.inference.numeric.program import compiled
+from geomdsl.inference.numeric.program import Domain, compiled
 from geomdsl.inference.region import Region
 from geomdsl.inference.sums import Rows, RowSum, Summand
 from geomdsl.printing.numeric import leaves, log_abs
@@ -34,6 +34,7 @@ class Formula:
         model.require_values(list(means), model.covariates, what)
         self.means = [Summand(mean, model.parameters, model.coordinates, model.columns) for mean in means]
         self.value, self.log = compiled([closed], inputs), compiled([log_abs(closed)], inputs)
+        self.domain = Domain([] if means else model.convergence(expr), inputs)
         self.denominators = compiled(_denominators(closed), inputs)
         self.axes = model.axes(closed, *means)
         self.estimated = [k for k, hat in enumerate(model.estimates) if leaves([closed], [hat])]
@@ -121,7 +122,7 @@ class Sample:
         values, log_slope = [], 0.0
         for axis in self.axes:
             value, slope = self.ranges[axis].value(rows, point[axis])
-            values.append(value)
+            values.append(self.ranges[axis].logged(rows, point[axis], value))
             if any(self.ranges[axis].bounded):
                 log_slope = log_slope + (slope / len(self.rows) if axis in self.shared else slope)
         return values, log_slope
@@ -175,7 +176,8 @@ class Quantity:
 
     def value(self, rows: Array, values: Sequence[Array]) -> Array:
         program, inputs = self.formula.value, self.inputs(rows, values)
-        return program.careful(*inputs) if self.formula.fragile else program(*inputs)[0]
+        value = program.careful(*inputs) if self.formula.fragile else program(*inputs)[0]
+        return self.formula.domain.restricted(value, *inputs)
 
     def log(
         self,

@@ -215,9 +215,10 @@ class Fitter:
         if sample.likelihood.summarised:
             # The summary of the data has now been checked near the peak, and perhaps refined.
             mle = maximum(sample, sample.log_likelihood, starts)
-        near = posterior.peak.centre[:, None]
-        alone = family.likelihood.rest is None and posterior.peak.found.all()
-        mode = maximum(sample, posterior.density, near if alone else np.hstack([near, starts]))
+        peak = posterior.peak
+        alone = family.likelihood.rest is None and peak.found.all()
+        near = peak.around(0.5) if alone else np.hstack([peak.centre[:, None], starts])
+        mode = maximum(sample, posterior.density, near)
 
         absent = "has no maximum inside the ranges"
         quantities = [Quantity(formula, sample) for formula in (*family.coordinates, *self._estimands)]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from geomdsl.checking.session import Session, open_scope
 from geomdsl.core.algebra import Undefined, Unsupported
@@ -35,6 +35,10 @@ from geomdsl.inference.separation import gamma_tail
 from geomdsl.printing.numeric import leaves, log_abs
 from geomdsl.syntax.spelling import canonical
 
+if TYPE_CHECKING:
+    from geomdsl.components.algebra import ComponentAlgebra
+
+T = TypeVar("T")
 # An open scope, or what `open_scope` takes: a path, the name of a library file, or text.
 Script = Session | Path | str | Source
 
@@ -150,14 +154,25 @@ class Model:
             elif is_arithmetic(expr):
                 result = with_children(expr, [self._simplified(child) for child in expr.children])
             else:
-                engines = self.session.engines
-                engines.restart()
-                try:
-                    result = engines.concretely(self._context, lambda algebra: algebra.simplify(expr))
-                except (Undefined, Unsupported) as reason:
-                    raise UsageError(f"no formula to compute with: {reason}") from reason
+                result = self._exactly(lambda algebra: algebra.simplify(expr))
             self._closed[expr] = result
         return self._closed[expr]
+
+    def _exactly(self, step: Callable[[ComponentAlgebra], T]) -> T:
+        self.session.engines.restart()
+        try:
+            return self.session.engines.concretely(self._context, step)
+        except (Undefined, Unsupported) as reason:
+            raise UsageError(f"no formula to compute with: {reason}") from reason
+
+    def convergence(self, expr: Expr) -> list[tuple[Expr, frozenset[int]]]:
+        """Closed forms, each with the signs that it has wherever the means in `expr` exist."""
+        if is_arithmetic(expr):
+            return list(dict.fromkeys(pair for child in expr.children for pair in self.convergence(child)))
+        if not any(isinstance(node, Expectation | LogMass) for node in walk(expr)):
+            return []
+        found = self._exactly(lambda algebra: algebra.convergence(expr))
+        return [(self.closed(value), signs) for value, signs in found]
 
     def read(self, text: str, origin: str) -> Expr:
         """An expression that the user typed, where `origin` names the option."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ Functions = Callable[[Array, Sequence[Array]], list[Array]]
 
 _SEARCH = np.sinh(np.linspace(-6, 6, 25))[:, None]
 _MOST_KINKS = 300
+_FAR = 1e11
 
 
 class Accuracy(NamedTuple):
@@ -138,6 +140,23 @@ class Posterior:
         shape = np.broadcast_shapes(*map(np.shape, point.values()))
         return (own.height + log_volume(own.frame)).reshape(*shape, -1).sum(axis=-1)
 
+    @cached_property
+    def _reach(self) -> list[float]:
+        """How far in u each axis is integrated.
+
+        A tail such as k^(n α) is heavy in log k where α is small, so with few rows it has mass beyond
+        the range of floats. An axis is followed there if the weight goes on as the same power.
+        """
+        sample, found = self.sample, []
+        for axis, ranges in enumerate(sample.ranges):
+            rungs = ranges.reach * np.outer([0.6, 0.9, 1.2], [-1, 1])[:, :, None]
+            point = {**dict(enumerate(self.peak.centre)), axis: rungs + 0 * sample.rows}
+            near, edge, far = self.log(sample.rows, point)
+            goes_on = np.abs(far - 2 * edge + near) < 1e-9 * (1 + np.abs(edge))
+            usable = ranges.bounded[0] and (goes_on | (near < -1e100)).all()
+            found.append(_FAR if usable else ranges.reach)
+        return found
+
     def _cuts(self, averages: Averages, axis: int, rows: Array, outer: Point, lines: Lines) -> Array | None:
         sample, cuts = self.sample, []
         if averages.marks is not None:
@@ -187,7 +206,7 @@ class Posterior:
             self._rough,
             at,
             lambda *line: self._cuts(averages, *line),
-            [ranges.reach for ranges in sample.ranges],
+            self._reach,
             nodes,
             not self._summits,
         )

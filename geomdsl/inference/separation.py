@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import product
 from typing import NamedTuple
 
 from geomdsl.core.build import ONE, ZERO, add, call, divide, multiply, negate, number, subtract
@@ -54,6 +55,21 @@ class Separation:
         smooth = {node.arguments[0] for node in calls if node.name == "log"}
         inside = [node.arguments[0] for node in calls if node.name == "abs" and node not in smooth]
         return [*(kink.position for kink in self.kinks), *filter(self._mixed, inside)]
+
+    def pair(self) -> None:
+        """Rewrite a t(x) − a b as a (t(x) − b), which keeps its digits when the data are far from 0."""
+        if self.centres or ONE not in self.terms:
+            return
+        for statistic in [key for key in self.terms if key is not ONE]:
+            own, free = _monomials(self.terms[statistic]), _monomials(self.terms[ONE])
+            for slope, term in product(own, free):
+                if self._parameters in slope.variables and (position := _quotient(term, slope)):
+                    own.remove(slope)
+                    free.remove(term)
+                    self.terms[statistic], self.terms[ONE] = add(ZERO, *own), add(ZERO, *free)
+                    for key, coefficient in self._centred([{statistic: ONE, ONE: position}]).items():
+                        _collect(self.terms, key, multiply(slope, coefficient))
+                    return
 
     def _mixed(self, expr: Expr) -> bool:
         return self._parameters in expr.variables and bool(self._columns & expr.variables)
@@ -119,16 +135,45 @@ class Separation:
         return terms
 
     def _product(self, factors: Sequence[Expr]) -> Terms | None:
-        product: Terms = {ONE: ONE}
+        result: Terms = {ONE: ONE}
         for factor in factors:
             terms = self._split(factor)
-            if terms is None or len(terms) * len(product) > _MOST_TERMS:
+            if terms is None or len(terms) * len(result) > _MOST_TERMS:
                 return None
-            before, product = product, {}
+            before, result = result, {}
             for statistic, coefficient in before.items():
                 for other, its_coefficient in terms.items():
-                    _collect(product, multiply(statistic, other), multiply(coefficient, its_coefficient))
-        return product
+                    _collect(result, multiply(statistic, other), multiply(coefficient, its_coefficient))
+        return result
+
+
+def _factors(expr: Expr) -> list[Expr]:
+    return [f for part in expr.factors for f in _factors(part)] if isinstance(expr, Contract) else [expr]
+
+
+def _monomials(expr: Expr) -> list[Expr]:
+    """The terms, with each product that has one sum multiplied out."""
+    if isinstance(expr, Sum):
+        return [part for term in expr.terms for part in _monomials(term)]
+    factors = _factors(expr)
+    sums = [factor for factor in factors if isinstance(factor, Sum)]
+    if len(sums) != 1:
+        return [expr]
+    factors.remove(sums[0])
+    return [multiply(*factors, part) for part in _monomials(sums[0])]
+
+
+def _quotient(term: Expr, divisor: Expr) -> Expr | None:
+    """`term` / `divisor`, if that leaves one factor besides numbers."""
+    left = _factors(term)
+    for factor in _factors(divisor):
+        if factor in left:
+            left.remove(factor)
+        elif isinstance(factor, Number) and factor.value:
+            left.append(number(1 / factor.value))
+        else:
+            return None
+    return multiply(*left) if sum(not isinstance(factor, Number) for factor in left) == 1 else None
 
 
 def _expanded_log(expr: Expr) -> Expr | None:

@@ -88,8 +88,10 @@ class Marginals:
             u, density = self._laws[axes[0]].quantiles(
                 np.concatenate([probabilities, 1 - probabilities, grid])
             )
-            steps, count = np.diff(at(u[2 * len(probabilities) :]), axis=0), len(probabilities)
-            for part, monotone in ((slice(count), steps >= 0), (slice(count, 2 * count), steps <= 0)):
+            count = len(probabilities)
+            path = at(u[2 * count :])
+            rising, falling = path[1:] >= path[:-1], path[1:] <= path[:-1]
+            for part, monotone in ((slice(count), rising), (slice(count, 2 * count), falling)):
                 if monotone.all():
                     values = at(u[part])
                     error = np.abs(at(u[part] + self.error / density[part]) - values)

@@ -49,6 +49,7 @@ class Summand:
         logarithm: bool = False,
     ) -> None:
         parts = Separation(expr, parameters, columns)
+        parts.pair()
         centres = list(parts.centres.values())
         self.centres = [compiled([mean], [*columns, *centres[:k]]) for k, mean in enumerate(parts.centres)]
         statistics = [*parts.terms, *(kink.statistic for kink in parts.kinks)]

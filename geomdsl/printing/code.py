@@ -123,7 +123,7 @@ class Writer(ABC):
 
     @abstractmethod
     def call(self, operation: str, operands: list[Code]) -> Code:
-        """An operation of a plan, or `log`, `sqrt` or `infinity`."""
+        """An operation of a plan, or `log`, `log1p`, `sqrt` or `infinity`."""
 
     @abstractmethod
     def integral(self, integrals: Integrals, item: int, operands: list[Code]) -> Code:
@@ -191,8 +191,8 @@ def _tidied(plan: Plan, given: Collection[int]) -> list[Step]:
         sure = [operand in positive for operand in operands]
         if operation in ("sign", "sign_Gamma") and sure[0] or operation == "sign_sum" and all(sure[::2]):
             step = one
-        elif operation == "log_abs" and sure[0]:
-            step = Step("log", operands)
+        elif operation in ("log_abs", "log1p_abs") and sure[0]:
+            step = Step(operation.removesuffix("_abs"), operands)
         elif operation == "if_positive" and sure[0]:
             inner = steps[operands[1]]
             step = Step("same", inner.operands if inner.operation == "same" else operands[1:])

@@ -45,6 +45,7 @@ class Step(NamedTuple):
       add, multiply         of two or more operands
       power, integer_power  the exponent of the second is `detail`
       log_abs, sign         log |a| and the sign of a; `sign_Gamma` is the sign of Γ(a)
+      log1p_abs             log |1 + a| from a itself, or (1 + x/λ)^λ would be 1 for a large λ
       log_sum, sign_sum     of s₁ exp(l₁) + s₂ exp(l₂) + …, from the operands s₁, l₁, s₂, l₂, …
       if_positive           b where a > 0, and not a number where a < 0
       log_normal_between    log |Φ(a) − Φ(b)|
@@ -302,6 +303,8 @@ class _Planner:
                 flat = [k for part in parts for k in part]
                 positive = all(sign == self.one for sign, _ in parts)
                 return self.one if positive else self.step("sign_sum", *flat), self.step("log_sum", *flat)
+            case Sum((build.ONE, rest) | (rest, build.ONE)):
+                return self.step("sign", self.value(expr)), self.step("log1p_abs", self.value(rest))
             case Call("exp", (argument,)):
                 return self.one, self.value(argument)
             case Call("abs", (argument,)):

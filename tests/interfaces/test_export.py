@@ -22,6 +22,10 @@ model Upper extends Jump {
   coordinates γ > 0
   density = 1/(2γ + 1) for x in [0, 2γ + 1]
 }
+model Lomax extends Regular {
+  coordinates λ > 0
+  density = (1 + x/λ)^(-λ - 1) for x in [0, ∞)
+}
 model Unsolved extends Regular {
   coordinates θ > 0
   density ∝ exp(-θ x) / (1 + log(1 + x)) for x in [0, ∞)
@@ -154,3 +158,9 @@ def test_refusals(command, own, tmp_path, model, options, words):
         "export", own, "--model", model, "--to", "stan", "-o", tmp_path / "out", *options
     )
     assert code == 2 and words in errors and not (tmp_path / "out").exists()
+
+
+def test_a_small_term_beside_one_keeps_its_digits(export):
+    log_density, _, _ = module(export("own", "Lomax", "1", "python"))
+    assert log_density(2.0, 1e20) == pytest.approx(-2)
+    assert "log1p(" in export("own", "Lomax", "1", "stan")

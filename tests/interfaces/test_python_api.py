@@ -180,3 +180,8 @@ def test_the_example_in_the_manual():
     names = {}
     exec(page.split("```python\n")[1].split("```")[0], names)
     assert names["result"].n == 5
+
+
+def test_a_mean_has_no_value_where_it_diverges(pareto):
+    np.testing.assert_allclose(pareto.evaluate("E[x]")([0.5, 1, 1.5], 2), [np.nan, np.nan, 6])
+    np.testing.assert_allclose(pareto.evaluate("E[x^2] / E[x]")([1.5, 3], 2), [np.nan, 4])

@@ -23,6 +23,7 @@ _RESERVED = (
 )
 _PLAIN = {
     "log": "np.log({})",
+    "log1p": "np.log1p({})",
     "sqrt": "np.sqrt({})",
     "log_abs": "np.log(np.abs({}))",
     "pi": "np.pi",

@@ -52,6 +52,7 @@ _OPERATIONS: MappingProxyType[str, Callable[..., arb]] = MappingProxyType(
         "sign": arb.sgn,
         "power": operator.pow,
         "log_abs": _log_abs,
+        "log1p_abs": lambda a: _log_abs(1 + a),
         "log_sum": lambda *parts: _log_abs(_signed_sum(*parts)),
         "sign_sum": lambda *parts: _signed_sum(*parts).sgn(),
         "if_positive": lambda a, b: b if a > 0 else arb("nan"),

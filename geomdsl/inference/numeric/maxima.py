@@ -24,12 +24,13 @@ class Maximum(NamedTuple):
 def peaks(f: Surface, starts: Array, several: bool) -> tuple[Peak, list[Peak]]:
     """The highest peak reached from `starts` (k × points × L), and with `several`, that from each."""
     k, points, count = starts.shape
+    # Starts that lie very close together show the scale of their axis.
+    spread = np.ptp(starts, axis=1).T
+    frame = np.eye(k) * np.where((spread > 0) & (spread < 1e-3), spread, 1)[:, None]
     if not several:
-        return climb(f, starts, np.tile(np.eye(k), (count, 1, 1)), rounds=150), []
+        return climb(f, starts, frame, rounds=150), []
     rows = np.tile(np.arange(count), points)
-    each = climb(
-        lambda lines, u: f(rows[lines], u), starts.reshape(k, 1, -1), np.tile(np.eye(k), (len(rows), 1, 1))
-    )
+    each = climb(lambda lines, u: f(rows[lines], u), starts.reshape(k, 1, -1), frame[rows])
     # A true peak wins over a climb that never ended, as where a density is unbounded in a far corner.
     ranks = [part.reshape(points, count) for part in (each.height, each.found)]
     best = np.lexsort(ranks, axis=0)[-1] * count + np.arange(count)

@@ -124,6 +124,7 @@ OPERATIONS: MappingProxyType[str, Callable[..., Array]] = MappingProxyType(
         "add": _fold(np.add),
         "multiply": _fold(np.multiply),
         "log_abs": lambda a: np.log(np.abs(a)),
+        "log1p_abs": lambda a: np.log1p(np.maximum(a, -2 - a)),
         "log_sum": _log_sum,
         "sign_sum": _sign_sum,
         "if_positive": lambda a, b: np.where(a < 0, np.nan, b) if np.any(a < 0) else b,

@@ -12,6 +12,7 @@ from geomdsl.core.expr import Expr
 from geomdsl.inference.numeric.averages import average
 from geomdsl.inference.numeric.mending import mended
 from geomdsl.inference.numeric.operations import OPERATIONS, Array, integer_power
+from geomdsl.inference.numeric.ranges import Logged
 from geomdsl.printing.numeric import Integrals, Plan, Step, plan
 
 _EPSILON = float(np.finfo(float).eps)
@@ -34,9 +35,8 @@ class Program:
         self.integrates = any(step.operation == "integrals" for step in plan.steps)
         self._known: list[Array] = [None] * len(plan.steps)
         self._work: list[tuple[int, Any, tuple[int, ...], list[int]]] = []
-        steps = [_with_log1p(step, plan.steps) for step in plan.steps]
-        last_use = {j: k for k, step in enumerate(steps) for j in step.operands}
-        for k, (operation, operands, detail) in enumerate(steps):
+        last_use = {j: k for k, step in enumerate(plan.steps) for j in step.operands}
+        for k, (operation, operands, detail) in enumerate(plan.steps):
             if operation in ("number", "pi"):
                 self._known[k] = np.float64(np.pi if operation == "pi" else _float(detail))
             elif operation != "input":
@@ -53,12 +53,17 @@ class Program:
 
     def __call__(self, *inputs: Array, jitter: np.random.Generator | None = None) -> list[Array]:
         """With `jitter`, each step is perturbed by a few roundings, which shows how many digits are lost."""
-        results = self._known.copy()
+        results, logs = self._known.copy(), {}
         for position, k in self.inputs.items():
             results[k] = np.asarray(inputs[position], dtype=float)
+            if isinstance(inputs[position], Logged) and inputs[position].log is not None:
+                logs[k] = inputs[position].log
         with np.errstate(all="ignore"):
             for k, function, operands, dead in self._work:
-                results[k] = function(*[results[j] for j in operands])
+                values = [results[j] for j in operands]
+                results[k] = function(*values)
+                if logs and operands and operands[0] in logs:
+                    results[k] = _by_logarithm(self.plan.steps[k], logs[operands[0]], values[-1], results[k])
                 if jitter is not None and self.plan.steps[k].operation not in _EXACT:
                     results[k] = jittered(results[k], jitter)
                 for j in dead:
@@ -97,6 +102,20 @@ class Program:
         return result
 
 
+def _by_logarithm(step: Step, log: Array, last: Array, plain: Array) -> Array:
+    """A step whose first operand has this `log`, which is not a number where that operand is negative."""
+    match step.operation:
+        case "log_abs":
+            better = log
+        case "sign":
+            better = 1 + 0 * log
+        case "power":
+            better = np.exp(last * log)
+        case _:
+            return plain
+    return np.where(np.isnan(better), plain, better)
+
+
 def jittered(values: Array, jitter: np.random.Generator) -> Array:
     """`values` moved by a few units in the last place."""
     return values * (1 + _EPSILON * (-4, -3, -2, 2, 3, 4)[int(6 * jitter.random())])
@@ -104,6 +123,22 @@ def jittered(values: Array, jitter: np.random.Generator) -> Array:
 
 def compiled(outputs: Sequence[Expr], inputs: Sequence[Expr]) -> Program:
     return Program(plan(outputs, inputs))
+
+
+class Domain:
+    """Where some closed forms have the given signs. One that needs more than `inputs` is left out."""
+
+    def __init__(self, conditions: Sequence[tuple[Expr, frozenset[int]]], inputs: Sequence[Expr]) -> None:
+        known = frozenset().union(*(leaf.variables for leaf in inputs))
+        kept = [(value, signs) for value, signs in conditions if value.variables <= known]
+        self._values = compiled([value for value, _ in kept], inputs)
+        self._wrong = [list({-1, 0, 1} - signs) for _, signs in kept]
+
+    def restricted(self, result: Array, *inputs: Array) -> Array:
+        """`result`, but not a number wherever a sign is known to be wrong."""
+        for value, wrong in zip(self._values(*inputs) if self._wrong else (), self._wrong, strict=True):
+            result = np.where(np.isin(np.sign(value), wrong), np.nan, result)
+        return result
 
 
 class Vectorised:
@@ -124,18 +159,7 @@ def _float(value: Any) -> float:
         return np.inf if value > 0 else -np.inf
 
 
-def _with_log1p(step: Step, steps: Sequence[Step]) -> Step:
-    """log |1 + a| from a itself, or a small a is lost: (1 + x/λ)^λ would be 1 for a large λ."""
-    if step.operation == "log_abs" and (inner := steps[step.operands[0]]).operation == "add":
-        rest = tuple(k for k in inner.operands if steps[k] != Step("number", detail=1))
-        if len(rest) == len(inner.operands) - 1 == 1:
-            return Step("log1p", rest)
-    return step
-
-
 def _function(operation: str, detail: Any) -> Any:
-    if operation == "log1p":
-        return lambda a: np.log1p(np.maximum(a, -2 - a))
     if operation == "integer_power":
         return partial(integer_power, exponent=detail)
     if operation == "item":

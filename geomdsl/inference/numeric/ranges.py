@@ -9,6 +9,12 @@ import numpy as np
 from geomdsl.inference.numeric.operations import Array
 
 
+class Logged(np.ndarray):
+    """Values of which some have overflowed or underflowed, with the logarithms that they should have."""
+
+    log: Array = None
+
+
 class Ranges(NamedTuple):
     """Intervals of one kind, one for each row: every lower end is finite or none is, and so for the upper.
 
@@ -42,6 +48,16 @@ class Ranges(NamedTuple):
         if above:
             return self.upper[rows] - np.exp(-u), -u
         return u, 0.0
+
+    def logged(self, rows: Array, u: Array, value: Array) -> Array:
+        """The `value` at u, with its logarithm if that is all that floats can hold of it."""
+        below, above = self.bounded
+        if not below or np.abs(u).max(initial=0) < self.reach / 2:
+            return value
+        lost = (value > 1e300) | ((np.abs(value) < 1e-300) & (self.lower[rows] == 0))
+        result = np.asarray(value).view(Logged)
+        result.log = np.where(lost, u + np.log(self.upper[rows]) if above else u, np.log(value))
+        return result
 
     def position(self, rows: Array, value: Array) -> Array:
         """The u of a point: infinite at an end or past it."""

@@ -1,0 +1,66 @@
+"""`fit` where floats run short: very few rows, data far from zero, and tiny scales."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import geomdsl
+
+
+@cache
+def models():
+    return geomdsl.load(Path(__file__).with_name("models.geo"))
+
+
+def fit(name, data, prior, **options):
+    return geomdsl.fit(models()[name], data, prior=prior, **options)
+
+
+@pytest.mark.parametrize("data", [[2.0, 9.0], [2.0, 3.0, 9.0]])
+def test_a_tail_with_mass_beyond_the_range_of_floats(data):
+    n, total = len(data), np.log(np.array(data) / 2).sum()
+    result, shape = fit("Pareto", data, "1/(α k)", estimands=["log(k)"]), stats.gamma(n - 1, scale=1 / total)
+    assert result.posterior_mean["α"] == pytest.approx(shape.mean(), rel=1e-7)
+    assert abs(result.lower["α"] - shape.ppf(0.05)) <= result.error["lower"]["α"] < 1e-5
+    below = stats.lomax(n - 1, scale=total / n)  # the law of log(2/k)
+    assert result.lower["k"] == pytest.approx(2 * np.exp(-below.ppf(0.95)), abs=1e-7)
+    mean = pytest.approx(np.log(2) - below.mean(), rel=1e-6) if n > 2 else None
+    assert result.posterior_mean["log(k)"] == mean
+
+
+def test_data_far_from_zero():
+    data = 1.7e9 + np.array([0.3, 1.1, 2.9, 0.7, 5.2])
+    result, total = fit("SolvedExponential", data, "1/theta"), (data - data.min()).sum()
+    assert result.mle == pytest.approx({"theta": 5 / total, "gamma": data.min()}, rel=1e-8)
+    assert result.posterior_mean["theta"] == pytest.approx(4 / total, rel=1e-6)
+
+
+@pytest.mark.parametrize("name, prior", [("SolvedExponential", "1/theta"), ("Pareto", "1/(α k)")])
+def test_equal_rows_make_no_peak_out_of_rounding(name, prior):
+    assert set(fit(name, [0.1] * 3, prior, points_only=True).mle.values()) == {None}
+    with pytest.raises(geomdsl.DataError, match="improper"):
+        fit(name, [0.1] * 3, prior)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e-60])
+def test_a_location_on_a_tiny_scale(scale):
+    data = np.array([-1, 0.3, 0.7, 2, -0.4])
+    result = fit("Normal", scale * data, "1/ψ")
+    assert result.upper["λ"] / scale == pytest.approx(stats.t(4, data.mean(), stats.sem(data)).ppf(0.95))
+    assert result.posterior_mode["ψ"] * scale**2 == pytest.approx(3 / (5 * data.var()))
+
+
+def test_a_mean_that_diverges_only_where_another_parameter_is_far_below_its_peak():
+    result = fit("Pareto", [1e6, 1e6 + 1, 1e6 + 2, 1e6 + 5], "1/(α k)", estimands=["1/k"])
+    assert result.posterior_mean["1/k"] is None
+    assert result.posterior_mean["k"] == pytest.approx(1e6 - 1, abs=1e-3)
+
+
+def test_an_estimand_has_no_value_where_its_mean_diverges():
+    result = fit("Pareto", [2, 30, 400, 9], "1/(α k)", estimands=["E[x]", "E[1/x]"])
+    assert result.mle["α"] < 1
+    assert result.mle["E[x]"] is None and result.lower["E[x]"] is None
+    assert result.mle["E[1/x]"] == pytest.approx(result.mle["α"] / (2 + 2 * result.mle["α"]))
