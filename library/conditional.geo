@@ -102,7 +102,7 @@ manifold CountSample extends MeanValue {
 # Exponential dispersion models with mean λ and precision ψ, where t is the sample mean.
 manifold Dispersion extends MeanValue {
   coordinates λ, ψ > 0
-  assume mean_parameter: t = x
+  assume mean_parameter: ∂_λ ℓ = g_{λλ} (x - λ)
     otherwise "{λ} is not the mean of the observation itself; Strata takes the mean of any statistic, even with one stratum"
   assume precision_parameter: ψ ∂_ψ g_{λλ} = g_{λλ}
     otherwise "the variance is not inversely proportional to {ψ}; Conditional takes any family, with pml_from"
@@ -125,13 +125,14 @@ manifold Strata extends Regular {
   constant n > 0
   # The statistics whose means are λ.
   let t^i := λ^i + g^{ij} ∂_j ℓ
-  assume means_of_statistics: ∂_a t^i = 0
-    otherwise "at fixed {ψ} this is no exponential family with the means {λ}"
   assume precision_parameter: ψ ∂_ψ g_{ij} = g_{ij}
     otherwise "the variances are not inversely proportional to {ψ}"
+  assume means_of_statistics: ∂_a t^i = 0
+    otherwise "at fixed {ψ} this is no exponential family with the means {λ}"
   # ℓ at its maximum over λ.
   let peak := (ℓ at λ = t)
-  assume one_observation_each: E[(∂_ψ peak)^2] = E[∂_ψ peak]^2
+  # Its slope has no variance, so it is the same for all data.
+  assume one_observation_each: E[(∂_ψ peak)^2] <= E[∂_ψ peak]^2
     otherwise "give the density of one observation from each stratum; n is the size of a stratum"
 
   # The PML prior. The stratum means have the law of these observations, with n ψ for ψ.

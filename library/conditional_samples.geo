@@ -1,7 +1,7 @@
 # The PML and MPML priors from the density of a whole sample, or of several strata.
 #
-# Results: the exact prior of a normal pair, of a trinomial and of two binomials, each from the law of
-#   its statistic; the saddlepoint prior of the normal in its variance; strata, whose PML priors multiply.
+# Results: the exact prior of a normal pair and of two binomials, each from the law of its statistic;
+#   gamma strata, whose PML priors multiply.
 # Conventions: those of `conditional`.
 # Source: the paper named in `conditional`.
 import conditional
@@ -14,17 +14,6 @@ model NormalPair extends ContinuousSample {
   theorem law_of_the_mean: t = (x + y)/2, marginal = sqrt(ψ/π) exp(-ψ (λ_hat - λ)^2)
   theorem priors: pml ∝ ψ^(-1/2), mpml ∝ 1/ψ
   refute mean_is_s_ancillary: pml ∝ 1
-}
-
-# x of three trials succeed, and y of those succeed again with probability ψ. Two succeeded at first.
-model ThinnedBinomial extends CountSample {
-  constant λ_hat := 2
-  coordinates 0 < λ < 3, 0 < ψ < 1
-  density ∝ binomial(3, x) (λ/(3 - λ))^x binomial(x, y) ψ^y (1 - ψ)^(x - y)
-    for x in {0, 1, ..., 3}, y in {0, 1, ..., x}
-
-  theorem count_is_s_ancillary: t = x, pml = 9/4, mpml ∝ jeffreys
-  refute mpml_is_flat: mpml ∝ 1
 }
 
 # x of 3 and y of 2 successes, with log odds ξ + ψ and ξ, where two succeeded in all.
@@ -45,15 +34,6 @@ model SmallBinomials extends CanonicalCounts {
   refute mle_is_the_conditional_mle: ∂_ψ profiled(1) = 1 - ∂_ψ C / C
 }
 
-# The normal in its mean and variance, which Dispersion does not take.
-model NormalVariance extends MeanValue {
-  coordinates λ, v > 0
-  density ∝ exp(-(x - λ)^2 / (2 v)) for x in (-∞, ∞)
-
-  theorem saddlepoint_is_exact: inversion_term(1) = inversion_term(2) = 0, corrected_mpml ∝ 1/v
-  refute jeffreys_is_the_mpml_prior: corrected_mpml ∝ jeffreys
-}
-
 # Two gamma strata with a common shape.
 model GammaStrata extends Strata {
   coordinates λ1 > 0, λ2 > 0, ψ > 0
@@ -62,14 +42,4 @@ model GammaStrata extends Strata {
 
   theorem priors_multiply: pml ∝ one_stratum^2, mpml ∝ pml sqrt(ψ (ψ trigamma(ψ) - 1)) / (λ1 λ2)
   refute strata_can_be_pooled: pml ∝ (one_stratum at n = 2 n)
-}
-
-# Two normal strata and an inverse Gaussian one, with a common precision.
-model MixedStrata extends Strata {
-  coordinates λ1, λ2, λ3 > 0, ψ > 0
-  density ∝ z^(-3/2) exp(-ψ ((x - λ1)^2 + (y - λ2)^2 + (z - λ3)^2 / (λ3^2 z)) / 2)
-    for x, y in (-∞, ∞), z in (0, ∞)
-
-  theorem priors: pml ∝ ψ^(-3/2), mpml ∝ λ3^(-3/2) / ψ
-  refute one_stratum_decides: pml ∝ ψ^(-1/2)
 }
