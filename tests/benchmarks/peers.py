@@ -65,7 +65,15 @@ def compare(job):
     mine, other = (statistics.median(run[0] for run in runs) for runs in (ours, theirs))
     over = "over " * (theirs[-1][2] is None)
     memory = max(run[1] for run in ours)
-    return f"| {job} | {mine:.2f} s | {memory:.0f} MB | {name} | {over}{other:.2f} s | {over}{other / mine:.1f} |"
+    cells = [
+        job,
+        f"{mine:.2f} s",
+        f"{memory:.0f} MB",
+        name,
+        f"{over}{other:.2f} s",
+        f"{over}{other / mine:.1f}",
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
