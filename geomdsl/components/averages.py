@@ -188,7 +188,7 @@ class Averages:
                 field.require(value, signs)
                 continue
             value, signs = (proviso.condition if (proviso := _proviso(value)) else None) or condition
-            rare_zeros = continuous and (value.safe_pivot or (value * value).safe_pivot)
+            rare_zeros = continuous and _is_rarely_zero(value)
             if not (
                 condition in declared.conditions
                 or (rare_zeros and signs == NONZERO)
@@ -281,6 +281,15 @@ class Averages:
                 moment = degrees[0] * self._moment(random, rest, spread) / spread[()]
             self._moments[random, degrees] = moment
         return self._moments[random, degrees]
+
+
+def _is_rarely_zero(value: Scalar) -> bool:
+    """Whether it vanishes on no open set."""
+    return bool(value) and all(
+        factor.safe_pivot
+        or bool((g := factor.generator) and g.kind in ("root", "sign") and _is_rarely_zero(g.arguments[0]))
+        for factor, _ in value.field.factor(value.numerator)[1]
+    )
 
 
 def _lowered(degrees: tuple[int, ...], position: int) -> tuple[int, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import groupby, pairwise, permutations
 
 from flint import arb, ctx
 
@@ -13,13 +14,16 @@ from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.moments import Moments
 from geomdsl.components.integrals.quadrature import add_up, integrate
 from geomdsl.components.integrals.reduction import forms
-from geomdsl.components.integrals.segment import Partial, Stuck, remembered
+from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered
 from geomdsl.components.integrals.series import Series
 from geomdsl.components.integrals.support import Region
 from geomdsl.scalars import Scalar
+from geomdsl.scalars.generator import under
 
 # Quadrature stops here, however many bits are asked for.
 _MOST_BITS = 256
+# A spike exp(−k (x − m)²) with k above this is made an end of the quadrature, where the nodes are dense.
+_NARROW = 100
 
 
 class Marginal(Moments):
@@ -72,7 +76,9 @@ class Marginal(Moments):
     def _is_odd(self, integrand: Scalar) -> bool:
         """Whether the halves of an integral over the whole line cancel."""
         axis = self.axis
-        return axis.lower is None and axis.upper is None and not integrand + axis.at(integrand, -axis.x)
+        if axis.lower is not None or axis.upper is not None or axis.convergence(integrand).sufficient is None:
+            return False
+        return not integrand + axis.at(integrand, -axis.x)
 
     def _integral(self, h: Scalar) -> Scalar:
         return self._known[h] if h in self._known else self.mass * self.generator(h, {})
@@ -104,6 +110,19 @@ class Marginal(Moments):
         return self.memo[key]
 
 
+@remembered
+def _spikes(segment: Segment, integrand: Scalar) -> list[tuple[Scalar, Scalar]]:
+    """The m and k of each exp(−k (x − m)²) that is a term of a sum, where it may be a spike on a hill."""
+    field, found = segment.field, []
+    parts = [integrand.denominator, *(a for generator in under(integrand) for a in generator.arguments)]
+    for total in {factor for part in parts for factor, _ in segment.factors(part) if factor.size > 1}:
+        for (first, _), (second, _) in permutations(field.collect(total, [segment.x]), 2):
+            with suppress(Stuck):
+                _, slope, bend = segment.polynomial(segment.split(first / second).argument, 2)
+                found.append((-slope / (2 * bend), -bend))
+    return found
+
+
 def _integrated(axis: Line | Series, integrand: Scalar, point: Mapping[Scalar, arb], bits: int) -> arb:
     field = axis.field
     try:
@@ -118,7 +137,15 @@ def _integrated(axis: Line | Series, integrand: Scalar, point: Mapping[Scalar, a
         lower, upper = (
             None if end is None else field.enclose(end, point) for end in (segment.lower, segment.upper)
         )
-        value = integrate(lambda x: field.enclose(smooth, {**point, segment.x: x}), lower, upper, bits)
+        marks = sorted(
+            centre.mid()
+            for centre, size in ((field.enclose(v, point) for v in pair) for pair in _spikes(segment, smooth))
+            if size > _NARROW and (lower is None or lower < centre) and (upper is None or centre < upper)
+        )
+        value = sum(
+            integrate(lambda x: field.enclose(smooth, {**point, segment.x: x}), *ends, bits)
+            for ends in pairwise([lower, *(mark for mark, _ in groupby(marks)), upper])
+        )
         return field.enclose(weight, point) * value
 
     return sum(map(over, found), arb(0))

@@ -13,8 +13,9 @@ from geomdsl.components.integrals.placement import Placement
 from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of, whole
 from geomdsl.components.integrals.series import LONGEST, Series, term_at
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Density, Expr, Finite, Interval
-from geomdsl.scalars import ANY, NONNEGATIVE, Condition, Scalar, Scalars
+from geomdsl.core.expr import Density, Expr, Finite, Interval, Variable
+from geomdsl.scalars import ANY, NONNEGATIVE, Condition, Generator, Scalar, Scalars
+from geomdsl.scalars.structure import is_integer
 
 # The range of one observation. A short one is its list of values.
 Axis = Line | Series | list[Scalar]
@@ -22,6 +23,7 @@ Axis = Line | Series | list[Scalar]
 Path = tuple[Scalar, ...]
 # How many points of an endless lattice are looked at one by one.
 _FIRST_POINTS = 4
+_STEPS = Variable("n", "observation")
 
 
 class Total(NamedTuple):
@@ -105,18 +107,25 @@ class Region:
         return signs.pop() or None if len(signs) == 1 else None
 
     def holds(self, condition: Condition) -> bool:
-        """That a function merely has a value is certain if its sign is, or the sign under each logarithm."""
+        """That a function merely has a value is certain if its sign is, or if each of its parts has one."""
         if condition.signs == ANY:
             value = condition.value
-            return bool(self.sign(value)) or (
-                not value.below
-                and all(g.kind == "log" and self.sign(g.arguments[0]) for g in value.generators)
-            )
+            return bool(self.sign(value)) or (not value.below and all(map(self._has_value, value.generators)))
         with suppress(Undefined, Unsupported):
             return all(
                 self.field.signs(sample) <= condition.signs for sample in self.samples(condition.value)
             )
         return False
+
+    def _has_value(self, generator: Generator) -> bool:
+        """For the logarithm of what has a sign, and for (−1)^n with a whole n on a lattice."""
+        if generator.kind == "log":
+            return bool(self.sign(generator.arguments[0]))
+        axis = self.axis(())
+        if generator.kind != "parity" or isinstance(axis, Line):
+            return False
+        points = axis if isinstance(axis, list) else [axis.lower + self.field.symbol(_STEPS, integer=True)]
+        return all(is_integer(self.at(generator.arguments[1], (point,))) for point in points)
 
     def probes(self, value: Scalar, path: Path = ()) -> Iterator[Scalar]:
         """Scalars, each with a sign that a function has on a part of the support that is not negligible."""

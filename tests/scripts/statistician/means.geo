@@ -7,6 +7,8 @@ model Poisson extends Regular {
   density = λ^x exp(-λ) / factorial(x) for x in {0, 1, ...}
 
   show E[sqrt(x)] at λ = 1
+  theorem alternating: E[(-1)^x] = exp(-2 λ)
+  refute even_only: E[(-1)^x] = exp(-λ)
 }
 
 model PowerOnAnInterval extends oTEF {
