@@ -130,13 +130,12 @@ class Claims:
         scope, level = self.scope, place.level
         if level is scope.level or not (scope.overrides or len(scope.laws) > 1):
             return False
-        mentioned = _symbols(self.hypothesis(node, place))
-        levels = (*level.ancestors, level)
-        entries = (d.entry for d in scope.declared if d.place.level in levels and d.entry.arbitrary)
-        if any(entry.value().expr in mentioned for entry in entries):
-            return False
         parent = Scope(level.space, scope.solver)
-        return bool(_symbols(links(node.chains, Place(parent.level, place.position))))
+        about = _symbols(links(node.chains, Place(parent.level, place.position)))
+        spans = {d.entry.span for d in parent.declared if d.entry.arbitrary and d.entry.value().expr in about}
+        still_open = (d.entry for d in scope.declared if d.entry.arbitrary and d.entry.span in spans)
+        mentioned = _symbols(self.hypothesis(node, place))
+        return bool(about) and not any(entry.value().expr in mentioned for entry in still_open)
 
     def context(self, place: Place) -> Context:
         """What the ancestors and the statements before `place` have made true."""
