@@ -35,6 +35,8 @@ from geomdsl.printing import text
 from geomdsl.printing.text import Piece
 from geomdsl.scalars import Condition, Scalar
 
+_ZERO = text.number(0)
+
 
 def show(domain: Domain, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
     evaluator = domain.evaluator
@@ -111,7 +113,10 @@ class _Writer:
                         index = Index(letter, index.upper)
                     inner.append(index)
                 own.append(self._term(monomial, scalar, legs(blocks, inner), letters, deltas))
-            terms += sorted(own, key=lambda piece: (len(piece.body), piece.body))
+            terms += sorted(
+                (piece for piece in own if piece is not _ZERO),
+                key=lambda piece: (len(piece.body), piece.body),
+            )
         return text.total(terms)
 
     def _is_constant(self, atom: Factor) -> bool:
@@ -131,6 +136,8 @@ class _Writer:
         if factor is None:
             factor = Fraction(1)
             above.append(self._scalar(scalar, letters))
+            if above[0] == _ZERO:  # the signs on the domain make it so
+                return _ZERO
         for graph, exponent in sorted(monomial, key=lambda power: (bool(power[0].legs), power[0].edges)):
             pieces, _, own = self._graph(graph, free, letters)
             factor *= own**exponent

@@ -185,7 +185,7 @@ class Printer:
             case Pi():
                 return Piece("acos(-1)")
             case Variable() | Field():
-                return name(expr.name, isinstance(expr, Field))
+                return name(self._name(expr), isinstance(expr, Field))
             case Sum(terms):
                 return total(map(self.piece, terms))
             case Contract(factors, labels) if not any(labels):
@@ -221,7 +221,12 @@ class Printer:
         raise Unsupported(f"cannot print a {type(expr).__name__} as a scalar")
 
     def _name(self, leaf: Variable | Field) -> str:
-        return self._notation.names.get(leaf, leaf.name)
+        names = self._notation.names
+        if leaf not in names and leaf.name in (*names.values(), *self._notation.definitions.values()):
+            raise Unsupported(
+                f"the result holds a parent's {leaf.name}, which another {leaf.name} shadows here"
+            )
+        return names.get(leaf, leaf.name)
 
     def _chart_derivative(self, chart: Expr, block: Block) -> str:
         """The derivative by η_α has an upper index; that by ξ^α or by a single coordinate has a lower one."""
