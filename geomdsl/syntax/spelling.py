@@ -32,7 +32,13 @@ _PUNCTUATION = {
     **dict.fromkeys("∕⁄÷", "/"),
     **dict.fromkeys("\u200b\u2060\u2061\u2062\ufeff", " "),
     **dict.fromkeys(_SUPERSCRIPTS, "`"),
-    "∼": "~", "⩽": "≤", "⩾": "≥", "ˆ": "^", "⋯": "…", "`": "\0", "″": "'",
+    "∼": "~",
+    "⩽": "≤",
+    "⩾": "≥",
+    "ˆ": "^",
+    "⋯": "…",
+    "`": "\0",
+    "″": "'",
 }
 _DECORATION = re.compile(
     r'"[^"\n]*"|#[^\n]*|\\(?:left|right|[bB]igg?[lr]?|q?quad)(?![a-zA-Z])|\\[,;:! ]|\\(?=[{}])'
