@@ -169,7 +169,7 @@ def lie(nodes: list[tree.Sum], place: Place, evaluate: Evaluate) -> Value:
     value = evaluate(nodes[1], place)
     _check_chart(field, place, nodes[0].span)
     _check_chart(value, place, nodes[1].span)
-    if value.component or value.kind == "altered connection":
+    if (value.component and not _is_coordinate(value.expr, place)) or value.kind == "altered connection":
         hints = [
             "to differentiate the whole object first, put the indices after the bracket: `lie(X, g)_{…}`",
             "to differentiate what is written here, give it a name of its own with `let`",
@@ -179,6 +179,15 @@ def lie(nodes: list[tree.Sum], place: Place, evaluate: Evaluate) -> Value:
     tensor = _widened(value, lambda at: evaluate(nodes[1], at), place)
     result = place.geometry.lie(field.expr, tensor, value.upper, value.kind, place.chart)
     return value.derived(build.take(result, value.expr.shape))
+
+
+def _is_coordinate(expr: Expr, place: Place) -> bool:
+    """Whether it is one coordinate of some chart, and so a function and no component of a tensor."""
+    entries = (*place.level.inherited.values(), *place.level.own.values())
+    wholes = [entry.value().expr for entry in entries if entry.kind == "chart coordinate"]
+    return any(
+        build.take(whole, [block]) is expr for whole in wholes if whole.shape for block in whole.shape[0]
+    )
 
 
 def kronecker(cursor: Cursor, place: Place) -> Value:

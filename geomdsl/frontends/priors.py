@@ -67,6 +67,9 @@ class Finder:
             *walk(*context.density.parts if context.density else ()),
         )
         self._alpha = Variable("α" if spare else self._unused("α", "α'"), "constant")
+        self._notation = self._notation._replace(
+            names={**self._notation.names, self._alpha: self._alpha.name}
+        )
         self._apply = cache(self._elaborate)
         self._jeffreys = Job("Jeffreys", (), self._off_jeffreys, f"∂_a log({self._unknown.name}/jeffreys)")
         self._parallel = Job(

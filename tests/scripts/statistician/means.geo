@@ -17,5 +17,7 @@ model PowerOnAnInterval extends oTEF {
 
   theorem log_uniform: (c at a = -1) = -1/(γ log(γ)), (1/E[x] at a = -1) = log(γ)/(γ - 1)
   refute uniform: (c at a = -1) = 1/(1 - γ)
+  theorem streamlines_keep_the_mean: lie(χ, η_a) = 0
+  refute and_the_end: lie(χ, γ') = 0
   show pm_truncation(1) at a = -1, γ = 1/2
 }
