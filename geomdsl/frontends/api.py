@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from matplotlib.figure import Figure
 
-    from geomdsl.inference.fitting import Fit
+    from geomdsl.inference.results import Fit
     from geomdsl.inference.simulation import Study
 
 # A file, the name of a library file, or text with a name.
@@ -142,7 +142,7 @@ def fit(
 ) -> Fit:
     """Fits a model to an array, a mapping of columns, a data frame or a CSV file.
 
-    The further options are `group`, `per_group`, `group_prior`, `decimal` and `encoding`.
+    The further options are `group`, `per_group`, `group_prior`, `points_only`, `decimal` and `encoding`.
     """
     require("fit", "scipy")
     from geomdsl.inference import fitting

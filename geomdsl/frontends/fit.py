@@ -12,9 +12,9 @@ from geomdsl.frontends import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
+    options.add_prior(parser)
     add = parser.add_argument
     add("data", help="a CSV file")
-    add("--prior", required=True, metavar="EXPR", help="a density in the coordinates; it may use n and λ_hat")
     add("--estimand", action="append", default=[], metavar="EXPR", help="a further function to estimate")
     add(
         "--column",

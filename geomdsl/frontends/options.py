@@ -21,6 +21,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_prior(parser: argparse.ArgumentParser) -> None:
+    text = "a density in the coordinates; it may use n and λ_hat"
+    parser.add_argument("--prior", required=True, metavar="EXPR", help=text)
+
+
 def add_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--level", type=float, default=0.95, help="of each one-sided bound (default: 0.95)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")

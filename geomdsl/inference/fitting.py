@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,63 +11,18 @@ from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.estimates import adjusted, maximum
 from geomdsl.inference.existence import Tails
 from geomdsl.inference.family import Family, Formula, Quantity, Sample
-from geomdsl.inference.layout import aligned, figure
 from geomdsl.inference.model import Model, Script
-from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.posterior import Accuracy, Posterior
 from geomdsl.inference.region import Breach
+from geomdsl.inference.results import Fit, Recorder
 from geomdsl.inference.summaries import Marginals
 from geomdsl.inference.sums import Rows
 from geomdsl.inference.table import Table
 from geomdsl.syntax.spelling import canonical
 
 _ACCURACY = {1: Accuracy(1e-10, 20), 2: Accuracy(1e-8, 16), 3: Accuracy(2e-7, 14)}
-_POINTS = ("mle", "adjusted_mle", "posterior_mode")
-_INTEGRALS = ("posterior_mean", "lower", "upper")
 # A result whose error is past this share of the distance between its bounds is not reported.
 _USELESS = 1e-2
-
-Numbers = dict[str, float | None]
-
-
-@dataclass
-class Fit:
-    """Each result is keyed by coordinate or estimand, with `[group]` after one that differs between groups.
-
-    `lower` and `upper` are one-sided bounds, each at `level`. `error` has the estimated absolute
-    error of the means and bounds, and `reasons` says why a result is None, both keyed like the results.
-    """
-
-    model: str
-    prior: str
-    n: int
-    level: float
-    mle: Numbers = field(default_factory=dict)
-    adjusted_mle: Numbers = field(default_factory=dict)
-    posterior_mode: Numbers = field(default_factory=dict)
-    posterior_mean: Numbers = field(default_factory=dict)
-    lower: Numbers = field(default_factory=dict)
-    upper: Numbers = field(default_factory=dict)
-    error: dict[str, dict[str, float]] = field(default_factory=dict)
-    reasons: dict[str, dict[str, str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def __str__(self) -> str:
-        percent = f"{100 * self.level:g}%"
-        titles = ["MLE", "adjusted", "mode", "mean", f"{percent} lower", f"{percent} upper"]
-        names = [*_POINTS, *(_INTEGRALS if self.lower else ())]
-        rows = [["", *titles[: len(names)], "error" if self.lower else ""]]
-        for key in self.mle:
-            spread = (self.upper.get(key) or 0) - (self.lower.get(key) or 0)
-            errors = [errors[key] for errors in self.error.values() if key in errors]
-            figures = (figure(getattr(self, name)[key], spread) for name in names)
-            rows.append([key, *figures, f"{max(errors):.0e}" if errors else ""])
-        remarks = dict.fromkeys(reason for reasons in self.reasons.values() for reason in reasons.values())
-        title = f"{self.model}, n = {self.n}, prior {self.prior}"
-        return "\n".join([title, *aligned(rows), *(f"note: {text}" for text in (*remarks, *self.notes))])
 
 
 def check_level(level: float) -> None:
@@ -145,7 +99,7 @@ class Fitter:
         with np.errstate(all="ignore"):
             sample, labels = self._sample(table, given, group)
             result = Fit(self._name, self._prior_text, int(sample.sizes.sum()), level, notes=table.notes)
-            self._estimate(sample, _Report(result, sample, labels), points_only)
+            self._estimate(sample, Recorder(result, sample, labels), points_only)
         return result
 
     def _given(self, column: str | Mapping[str, str] | None) -> dict[str, str]:
@@ -196,7 +150,7 @@ class Fitter:
             )
         return sample, labels
 
-    def _estimate(self, sample: Sample, report: _Report, points_only: bool) -> None:
+    def _estimate(self, sample: Sample, report: Recorder, points_only: bool) -> None:
         family, starts = self._family, sample.starts()
         mle = maximum(sample, sample.log_likelihood, starts)
         sample.estimates = mle.values
@@ -215,10 +169,7 @@ class Fitter:
         if sample.likelihood.summarised:
             # The summary of the data has now been checked near the peak, and perhaps refined.
             mle = maximum(sample, sample.log_likelihood, starts)
-        peak = posterior.peak
-        alone = family.likelihood.rest is None and peak.found.all()
-        near = peak.around(0.5) if alone else np.hstack([peak.centre[:, None], starts])
-        mode = maximum(sample, posterior.density, near)
+        mode = posterior.mode(starts)
 
         absent = "has no maximum inside the ranges"
         quantities = [Quantity(formula, sample) for formula in (*family.coordinates, *self._estimands)]
@@ -244,35 +195,7 @@ class Fitter:
             _integrate(posterior, tails, quantities, report)
 
 
-class _Report:
-    """Fills a `Fit` from arrays with one entry for each group."""
-
-    def __init__(self, result: Fit, sample: Sample, labels: Sequence[str]) -> None:
-        self.result, self._sample, self._labels = result, sample, labels
-
-    def put(
-        self,
-        name: str,
-        formula: Formula,
-        values: Array,
-        reason: str | Mapping[int, str],
-        errors: Array = None,
-    ) -> None:
-        sample = self._sample
-        own = sample.shared and (formula.means or {*formula.axes, *formula.estimated} - {*sample.shared})
-        for row, label in enumerate(self._labels if own else self._labels[:1]):
-            key = f"{formula.what}[{label}]" if own else formula.what
-            known = bool(np.isfinite(values[row]))
-            getattr(self.result, name)[key] = float(values[row]) if known else None
-            if not known:
-                self.result.reasons.setdefault(name, {})[key] = (
-                    reason if isinstance(reason, str) else reason[row]
-                )
-            elif errors is not None:
-                self.result.error.setdefault(name, {})[key] = float(f"{errors[row]:.1e}")
-
-
-def _integrate(posterior: Posterior, tails: Tails, quantities: Sequence[Quantity], report: _Report) -> None:
+def _integrate(posterior: Posterior, tails: Tails, quantities: Sequence[Quantity], report: Recorder) -> None:
     rows, level = posterior.sample.rows, report.result.level
     faults = []
     for quantity in quantities:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomdsl.inference.estimates import by_group
+from geomdsl.inference.estimates import Estimates, by_group, maximum
 from geomdsl.inference.family import Quantity, Sample
 from geomdsl.inference.numeric.climb import Peak, climb
 from geomdsl.inference.numeric.maxima import peaks
@@ -69,6 +69,13 @@ class Posterior:
     def around(self, reach: float) -> list[Array]:
         """The coordinates at `reach` widths from the peak in each direction, and last at the peak."""
         return self.sample.values(self.sample.rows, dict(enumerate(self.peak.around(reach))))[0]
+
+    def mode(self, starts: Array) -> Estimates:
+        """The maximum of `density`. The search begins at `starts` too, where there may be other peaks."""
+        peak = self.peak
+        alone = self.sample.family.likelihood.rest is None and peak.found.all()
+        near = peak.around(0.5) if alone else np.hstack([peak.centre[:, None], starts])
+        return maximum(self.sample, self.density, near)
 
     def density(
         self, rows: Array, values: Sequence[Array], jitter: np.random.Generator | None = None

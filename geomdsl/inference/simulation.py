@@ -132,8 +132,8 @@ class _Batch(NamedTuple):
         starts = np.clip(
             sample.positions(self.truth), *np.outer([-1, 1], [r.reach for r in sample.ranges])[:, :, None]
         )[:, None]
-        if self.family.likelihood.rest is not None and self.n <= 30:
-            # In a small sample such a likelihood may have several peaks.
+        # In a small sample such a likelihood may have several peaks, and one start shows no tiny scale.
+        if (self.family.likelihood.rest is not None and self.n <= 30) or np.ptp(x) < 1e-3:
             starts = np.hstack([starts, sample.starts()])
         sample.estimates = maximum(sample, sample.log_likelihood, starts).values
         return sample, starts
@@ -194,8 +194,7 @@ def _measures(batch: _Batch) -> dict[Key, Array]:
             found[text, "lower", name] = np.heaviside(below - (1 - batch.level), 1)
             found[text, "upper", name] = np.heaviside(batch.level - below, 1)
             found[text, "gap", name], found[text, "error", name] = gap, error
-        mode = maximum(sample, posterior.density, posterior.peak.centre[:, None]).values
-        found[text, "risk", "mode"] = batch.law.divergence(mode)
+        found[text, "risk", "mode"] = batch.law.divergence(posterior.mode(starts[:, :0]).values)
         found[text, "risk", "mean"] = batch.law.divergence(means)
     return found
 

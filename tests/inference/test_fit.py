@@ -1,11 +1,9 @@
 """`fit` against exact posteriors, and against the reference values of the conditional-MLE paper."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
+from fitted_models import model
 from scipy import integrate, optimize, special, stats
 
 from geomdsl.checking.session import open_scope
@@ -20,11 +18,6 @@ POSITIVE = [0.8, 1.9, 2.4, 3.1, 5.3]
 KINKED = [-1.3, 0.2, 0.7, 1.6, 4.1]
 BINOMIALS = {"x": [1] * 7 + [0] * 3 + [1] * 2 + [0] * 10, "z": [1] * 10 + [0] * 12}
 STRATA = {"x": [1.2, 2.0, 3.5, 2.9, -0.4, 0.7, 5.1, 5.6, 4.3], "k": list("aabbccddd")}
-
-
-@cache
-def model(name):
-    return open_scope("regression" if "Regression" in name else Path(__file__).with_name("models.geo"), name)
 
 
 def digits(expected):
@@ -77,7 +70,7 @@ def test_reference_values_of_two_binomials():
     weights = " + ".join(f"binomial(10, {u}) binomial(12, {9 - u}) exp({u} ψ)" for u in range(10))
     pml = f"(1 + {root} exp(ψ))^10 (1 + {root})^12 / (({weights}) {root}^9)"
     profile, modified, jeffreys = (
-        fit(model("LogisticRegression"), BINOMIALS, prior=prior)
+        fit(model("LogisticRegression"), BINOMIALS, prior=prior, points_only=prior == pml)
         for prior in (pml, f"({pml}) jeffreys", "jeffreys")
     )
     assert profile.mle == digits({"ψ": 2.456735773, "ξ": -1.609437912})

@@ -1,22 +1,17 @@
 """`fit` where floats run short: very few rows, data far from zero, and tiny scales."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 import pytest
+from fitted_models import model
 from scipy import stats
 
-import geomdsl
-
-
-@cache
-def models():
-    return geomdsl.load(Path(__file__).with_name("models.geo"))
+from geomdsl.errors import DataError
+from geomdsl.inference import fitting
+from geomdsl.inference.simulation import simulate
 
 
 def fit(name, data, prior, **options):
-    return geomdsl.fit(models()[name], data, prior=prior, **options)
+    return fitting.fit(model(name), data, prior=prior, **options)
 
 
 @pytest.mark.parametrize("data", [[2.0, 9.0], [2.0, 3.0, 9.0]])
@@ -41,7 +36,7 @@ def test_data_far_from_zero():
 @pytest.mark.parametrize("name, prior", [("SolvedExponential", "1/theta"), ("Pareto", "1/(α k)")])
 def test_equal_rows_make_no_peak_out_of_rounding(name, prior):
     assert set(fit(name, [0.1] * 3, prior, points_only=True).mle.values()) == {None}
-    with pytest.raises(geomdsl.DataError, match="improper"):
+    with pytest.raises(DataError, match="improper"):
         fit(name, [0.1] * 3, prior)
 
 
@@ -51,6 +46,15 @@ def test_a_location_on_a_tiny_scale(scale):
     result = fit("Normal", scale * data, "1/ψ")
     assert result.upper["λ"] / scale == pytest.approx(stats.t(4, data.mean(), stats.sem(data)).ppf(0.95))
     assert result.posterior_mode["ψ"] * scale**2 == pytest.approx(3 / (5 * data.var()))
+
+
+def test_a_simulation_on_a_tiny_scale_matches_that_on_a_unit_scale():
+    unit, tiny = (
+        simulate(model("Normal"), truth={"λ": 0, "ψ": ψ}, priors=["1/ψ"], sizes=[6], replicates=20)
+        for ψ in (1, 1e24)
+    )
+    for key in (("1/ψ", 6, "upper", "λ"), ("1/ψ", 6, "risk", "mode"), (None, 6, "risk", "mle")):
+        assert tiny.outcome(*key).value == pytest.approx(unit.outcome(*key).value, rel=1e-5)
 
 
 def test_a_mean_that_diverges_only_where_another_parameter_is_far_below_its_peak():

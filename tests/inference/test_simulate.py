@@ -1,24 +1,17 @@
 """`simulate` against exact frequentist results."""
 
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import cache
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 import pytest
+from fitted_models import model
 from scipy import special, stats
 
-from geomdsl.checking.session import open_scope
 from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.model import Model
 from geomdsl.inference.sampling import Law
 from geomdsl.inference.simulation import simulate
-
-
-@cache
-def model(name):
-    return open_scope(Path(__file__).with_name("models.geo"), name)
 
 
 def within_error(outcome, exact):

@@ -14,8 +14,8 @@ from geomdsl.frontends.files import replacing
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
+    options.add_prior(parser)
     add = parser.add_argument
-    add("--prior", required=True, metavar="EXPR", help="a density in the coordinates; it may use n and λ_hat")
     add("--to", required=True, choices=["stan", "python"], help="the language")
     add("--covariate", action="append", default=[], metavar="NAME", help="a constant that each row has")
     add("--output", "-o", metavar="FILE", help="default: standard output")
