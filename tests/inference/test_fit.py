@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fitted_models import model
+from inference.fitted_models import model
 from scipy import integrate, optimize, special, stats
 
 from geomdsl.checking.session import open_scope

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fitted_models import model
+from inference.fitted_models import model
 from scipy import stats
 
 from geomdsl.errors import DataError

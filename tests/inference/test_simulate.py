@@ -5,7 +5,7 @@ from multiprocessing import get_context
 
 import numpy as np
 import pytest
-from fitted_models import model
+from inference.fitted_models import model
 from scipy import special, stats
 
 from geomdsl.errors import DataError, UsageError
