@@ -97,8 +97,17 @@ class Law:
         together = field.dot(doubtful)
         convergence = self._total(together).convergence
         if not all(convergence.implies(field, part) for part in parts):
+            # Other means stay outside, as coefficients, if each of their multiples exists.
+            means = [leaf for leaf in together.leaves if leaf.generators[0].hooks]
+            multiples = [(term, mean) for mean, term in field.collect(together, means)] if means else []
+            if multiples and all(self._is_sure(term, mean) for term, mean in multiples):
+                return sure + multiples, Convergence()
             doubtful = [(together, field.one)]
         return sure + doubtful, convergence
+
+    def _is_sure(self, term: Scalar, coefficient: Scalar) -> bool:
+        constant = not self.field.depends(coefficient, *self._region.observations)
+        return constant and self._total(term).convergence == Convergence()
 
     @remembered
     def log_mass(self) -> Integral:

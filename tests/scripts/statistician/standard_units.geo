@@ -36,3 +36,11 @@ model SkewNormal extends Regular {
   theorem location: ∂_ξ g_{ij} = 0
   theorem score_is_centred: E[∂_i ℓ] = 0
 }
+
+# The mass has no closed form, and the terms of the squared score diverge one by one.
+model NormalTail extends Regular {
+  coordinates a > 0
+  density ∝ 1 - normal_cdf(a x) for x in (0, ∞)
+
+  theorem scale_family: ∂_a (a^2 g_{aa}) = 0
+}
