@@ -47,6 +47,12 @@ def parsed(statement):
     return parse(whole_line(Source("claim.geo", statement))._replace(keyword="theorem"))
 
 
+def _is_defined(claim, seconds):
+    """Whether the evaluator finds, for each relation, a point at which it has a value."""
+    trials = (search(claim.context, link.relation, seconds, 1) for link in claim.links)
+    return all(trial.points or trial.witness for trial in trials)
+
+
 def attempt(session, statement, position, seconds, points=None):
     """`statement` is read at `position` of the block.
 
@@ -66,7 +72,7 @@ def attempt(session, statement, position, seconds, points=None):
     except GeomError as error:
         return Outcome("malformed", error.message)
     except Undefined as error:
-        return Outcome("undefined", str(error))
+        return Outcome("contradicted" if _is_defined(claim, seconds / 5) else "undefined", str(error))
     except (Unsupported, OutOfTime) as stop:
         return Outcome("unknown", str(stop) or "out of time")
     except Exception:
