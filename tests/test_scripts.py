@@ -31,7 +31,7 @@ def names(word, error):
     return re.search(pattern, " ".join([error.message, *error.hints]))
 
 
-@pytest.mark.parametrize("source", sources())
+@pytest.mark.parametrize("source", list(sources()))
 def test_script(source):
     lines = dict(enumerate(source.text.split("\n"), 1))
     expected = {n: mark[1].strip() for n, text in lines.items() if (mark := re.search("# error:(.*)", text))}

@@ -53,7 +53,7 @@ def details(result: Result, passes: bool) -> Iterator[str]:
             yield from witness_lines(result.witness)
     if result.table is not None:
         yield from (f"({', '.join(names)}): {text}" for names, text in result.table)
-        yield "the other components are 0, or follow by symmetry" if result.table else "= 0"
+        yield "any other component is 0, or follows by symmetry" if result.table else "= 0"
     elif result.value is not None:
         yield f"= {flat(result.value)}"
     yield from (f"{name} = {flat(text)}" for name, text in (result.solution or {}).items())
