@@ -175,7 +175,7 @@ class Session:
                 if (expr := entry.value().expr) in nodes:
                     self.engines.exactly(
                         self.claims.context(declared.place), lambda a: a.is_zero(expr), seconds=2
-                    )  # noqa: B023
+                    )
             except Undefined:
                 return declared.heads[0].span
             except Unsupported:

@@ -12,7 +12,7 @@ from geomdsl.components.contraction import Operand, Products, contract, selector
 from geomdsl.components.hypotheses import Hypotheses
 from geomdsl.components.jets import Jets
 from geomdsl.components.matrices import Matrix
-from geomdsl.components.narrowing import blocks_of, push_take, push_trace
+from geomdsl.components.narrowing import push_take, push_trace
 from geomdsl.components.singularities import kinks, limit
 from geomdsl.components.values import Array, Values
 from geomdsl.core import build
@@ -40,6 +40,7 @@ from geomdsl.core.expr import (
     Take,
     Variable,
     Variation,
+    range_of,
 )
 from geomdsl.scalars import NONZERO, Condition, Ledger, Scalar, Scalars
 
@@ -213,7 +214,7 @@ class Evaluator:
         if pushed is not node:
             return self.array(pushed)
         select = selector([slot for slot, pick in enumerate(node.picks) if isinstance(pick, tuple)])
-        allowed = [blocks_of(pick) for pick in node.picks]
+        allowed = [range_of(pick) for pick in node.picks]
         whole = self.array(node.operand)
         return {select(index): whole[index] for index in product(*allowed) if index in whole}
 

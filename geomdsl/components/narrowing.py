@@ -15,6 +15,7 @@ from geomdsl.core.expr import (
     Substitute,
     Sum,
     Take,
+    range_of,
 )
 
 
@@ -44,7 +45,7 @@ def push_take(node: Take) -> Expr:
             return Derivative(build.take(operand, picks), variable, None)
         case Derivative(operand, variable):
             first, inner_part = picks[0], build.take(operand, picks[1:])
-            derivative = Derivative(inner_part, variable, blocks_of(first))
+            derivative = Derivative(inner_part, variable, range_of(first))
             return build.take(derivative, (first, *inner_part.shape))
         case Expectation(operand, density):
             return Expectation(build.take(operand, picks), density)
@@ -58,10 +59,6 @@ def push_take(node: Take) -> Expr:
     return node
 
 
-def blocks_of(pick: Pick) -> tuple[Block, ...]:
-    return pick if isinstance(pick, tuple) else (pick,)
-
-
 def _overlap(
     place: tuple[Pick, ...], part: Expr, picks: tuple[Pick, ...]
 ) -> tuple[tuple[Pick, ...], Expr] | None:
@@ -69,7 +66,7 @@ def _overlap(
     inside: list[Pick] = []
     outside: list[Pick] = []
     for held, asked in zip(place, picks, strict=True):
-        common = tuple(block for block in blocks_of(held) if block in blocks_of(asked))
+        common = tuple(block for block in range_of(held) if block in range_of(asked))
         if not common:
             return None
         pick = common if isinstance(held, tuple) and isinstance(asked, tuple) else common[0]

@@ -233,6 +233,11 @@ class Contract(Node):
         self._set(tuple(ranges[label] for label in self.output), *self.factors)
 
 
+def range_of(pick: Pick) -> Range:
+    """The blocks that a pick covers."""
+    return pick if isinstance(pick, tuple) else (pick,)
+
+
 def picked_shape(picks: tuple[Pick, ...]) -> Shape:
     return tuple(pick for pick in picks if isinstance(pick, tuple))
 

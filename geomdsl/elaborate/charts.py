@@ -6,7 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from geomdsl.core import build
-from geomdsl.core.expr import Assemble, Binding, Block, Bound, Exponential, Normal, Pick, Substitute, Variable
+from geomdsl.core.expr import (
+    Assemble,
+    Binding,
+    Block,
+    Bound,
+    Exponential,
+    Normal,
+    Pick,
+    Substitute,
+    Variable,
+    range_of,
+)
 from geomdsl.elaborate import fields, values
 from geomdsl.elaborate.coordinates import block_letter
 from geomdsl.elaborate.cursor import sides
@@ -60,11 +71,7 @@ def chart_entries(name: tree.Name, heads: Sequence[Head], place: Place, span: Sp
         names = {head.key: pick for head, pick in placed if isinstance(pick, Block)}
         lower = (pick for head, pick in placed if head.scripts and head.scripts[0].mark == "_")
         swapped = frozenset(block for pick in lower if isinstance(pick, tuple) for block in pick)
-        depends = {
-            block: fields.coordinates_in(part)
-            for (pick,), part in parts
-            for block in ((pick,) if isinstance(pick, Block) else pick)
-        }
+        depends = {block: fields.coordinates_in(part) for (pick,), part in parts for block in range_of(pick)}
         return Chart(name.text, functions, names, swapped, depends)
 
     yield Entry(name.text, "chart", name.span, place.position, chart=chart)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation, Unsupported
-from geomdsl.core.expr import Block, Derivative, Expr, Field, Interval, Variable, support_parts
+from geomdsl.core.expr import Block, Derivative, Expr, Field, Interval, Variable, range_of, support_parts
 from geomdsl.elaborate import density, fields
 from geomdsl.elaborate.claims import Claims
 from geomdsl.elaborate.declarations import Declared
@@ -276,6 +276,6 @@ def _filled(text: str, place: Place) -> str:
         entry = place.find(canonical(match[1]))
         if entry is None or entry.pick is None:
             return match[0]
-        return _names([entry.pick] if isinstance(entry.pick, Block) else entry.pick)
+        return _names(range_of(entry.pick))
 
     return re.sub(r"\{([^{}]+)\}", names, text)

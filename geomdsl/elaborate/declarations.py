@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from geomdsl.core.expr import Block
+from geomdsl.core.expr import Block, range_of
 from geomdsl.elaborate import charts, heads
 from geomdsl.elaborate.definitions import entry_for
 from geomdsl.elaborate.heads import Head
@@ -91,7 +91,7 @@ def letters(node: tree.Indices, place: Place, spans: dict[str, Span]) -> None:
         entry = entry_named(name, place)
         if entry is None or entry.pick is None:
             raise ScriptError(f"`{name.text}` is not a coordinate", name.span)
-        blocks.update([entry.pick] if isinstance(entry.pick, Block) else entry.pick)
+        blocks.update(range_of(entry.pick))
     for letter in node.letters:
         key = canonical(letter.text)
         if "_" in key or not key[0].isalpha():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import permutations, product
 
 from geomdsl.core import build
-from geomdsl.core.expr import Assemble, Block, Expr, Pick, Range, Symmetry
+from geomdsl.core.expr import Assemble, Block, Expr, Pick, Range, Symmetry, range_of
 from geomdsl.elaborate import fields, indices, values
 from geomdsl.elaborate.expressions import evaluate
 from geomdsl.elaborate.geometry import Chart
@@ -131,7 +131,7 @@ def _part(head: Head, slots: Sequence[Written], place: Place) -> Part:
 
 
 def _cells(picks: Sequence[Pick]) -> list[tuple[Block, ...]]:
-    return list(product(*((pick,) if isinstance(pick, Block) else pick for pick in picks)))
+    return list(product(*map(range_of, picks)))
 
 
 def _assembled(

@@ -6,7 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation
-from geomdsl.core.expr import Block, Bound, Expr, Field, Number, Range, Symmetry, Take, Variable, walk
+from geomdsl.core.expr import (
+    Block,
+    Bound,
+    Expr,
+    Field,
+    Number,
+    Range,
+    Symmetry,
+    Take,
+    Variable,
+    range_of,
+    walk,
+)
 from geomdsl.elaborate import indices, values
 from geomdsl.elaborate.expressions import evaluate
 from geomdsl.elaborate.heads import Head
@@ -65,10 +77,6 @@ def symmetry_of(kind: str, head: Head, shape: Sequence[Range], upper: Sequence[b
     return Symmetry(alike.pop(), 1 if word == "symmetric" else -1)
 
 
-def _range(pick: Block | Range) -> Range:
-    return (pick,) if isinstance(pick, Block) else pick
-
-
 def dependence(head: Head, place: Place) -> tuple[Expr, Range, tuple[Variable, ...]]:
     """The chart, its blocks and the observations on which an arbitrary object depends."""
     geometry = place.geometry
@@ -83,7 +91,7 @@ def dependence(head: Head, place: Place) -> tuple[Expr, Range, tuple[Variable, .
             observations.extend(entry.value().expr.variables)
         elif entry.pick is not None:
             chart = entry.chart().functions if entry.chart else geometry.coordinates
-            charts.setdefault(chart, []).extend(_range(entry.pick))
+            charts.setdefault(chart, []).extend(range_of(entry.pick))
         else:
             hint = "a definition with arguments needs `:=` and a value"
             raise ScriptError(f"`{name.text}` is neither a coordinate nor an observation", name.span, [hint])
@@ -178,7 +186,7 @@ def coordinates_in(expr: Expr) -> set[Block]:
         node = stack.pop()
         children = node.children
         if isinstance(node, Take) and isinstance(node.operand, Variable):
-            found.update(_range(node.picks[0]) if node.operand.kind == "coordinates" else ())
+            found.update(range_of(node.picks[0]) if node.operand.kind == "coordinates" else ())
             continue
         if isinstance(node, Variable) and node.kind == "coordinates":
             found.update(node.shape[0])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Index
-from geomdsl.core.expr import Block, Expr, Pick, Range
+from geomdsl.core.expr import Expr, Pick, Range, range_of
 from geomdsl.errors import ScriptError, Span
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Written(NamedTuple):
 
     @property
     def range(self) -> Range:
-        return (self.pick,) if isinstance(self.pick, Block) else self.pick
+        return range_of(self.pick)
 
 
 class Value(NamedTuple):

@@ -25,6 +25,7 @@ from geomdsl.core.expr import (
     Substitute,
     Take,
     Variable,
+    range_of,
 )
 from geomdsl.witness import jets
 from geomdsl.witness.jets import Jet
@@ -61,7 +62,7 @@ def _find_dependence(node: Expr) -> frozenset[Part]:
                 return seen | {(chart, block) for block in node.depends}
             return seen | dependence(chart) if node.depends else seen
         case Take(Variable() as variable, (pick,)):
-            return frozenset((variable, block) for block in (pick if isinstance(pick, tuple) else [pick]))
+            return frozenset((variable, block) for block in range_of(pick))
         case Substitute(operand, bindings):
             kept = dependence(operand) - {(binding.variable, binding.block) for binding in bindings}
             return kept.union(*(dependence(binding.value) for binding in bindings))
@@ -91,7 +92,7 @@ class Layout:
     def positions(self, range_: Range, pick: Range | Block) -> list[int]:
         """Where the blocks of a pick lie in a slot."""
         starts = {block: self.length(range_[:n]) for n, block in enumerate(range_)}
-        blocks = pick if isinstance(pick, tuple) else (pick,)
+        blocks = range_of(pick)
         return [starts[block] + k for block in blocks for k in range(self.size(block))]
 
     def group(self, name: Hashable, size: int, small: bool = True) -> Group:
