@@ -16,7 +16,6 @@ from geomdsl.abstract.tensors import (
     merge,
     outer,
     total,
-    twins,
     unfold_all,
     variables_of,
 )
@@ -115,7 +114,7 @@ class Calculus:
     ) -> Tensor:
         """Leibniz's rule over the graph, whose vertices come first in a product that ends up connected."""
         result: Tensor = {}
-        for alike in twins(graph):
+        for alike in graph.twins:
             at = alike[0]
             atom = graph.vertices[at][0]
             if direction.variable in atom.variables:

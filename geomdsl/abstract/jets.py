@@ -106,6 +106,10 @@ class Jet(Factor):
     orders: Orders
     place: Place
 
+    @property
+    def at_home(self) -> bool:
+        return self.place is self.function.home
+
     def derivative(self, calculus: Calculus, direction: Direction) -> Tensor:
         function = self.function
         if self.place is function.home and not function.charted:

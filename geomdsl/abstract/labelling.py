@@ -1,23 +1,32 @@
-"""Canonical labels for a connected monomial: equal certificates mean equal monomials, up to a sign.
+"""Recognises a connected monomial, however its summed labels are named and its factors ordered.
 
 A monomial is a list of vertices, each an atom with one label for each slot. A negative label
 occurs twice and is summed. Any other label occurs once and is free.
+
+Vectors and symmetric matrices are absorbed into the edges between the other atoms, the nodes. A
+certificate is the whole graph under one numbering of its nodes, so equal certificates mean equal
+monomials, up to a sign. Colours only choose the numberings to try: a collision costs nothing but time.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import starmap
+from typing import Generic, NamedTuple, TypeVar
 
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Block, Variable
 
-_TAG_BITS = 48
+_TAG_BITS = 44
 _GROUP_BITS = 10
 _RANK_BITS = 13
 _LEAF_BUDGET = 100_000
+# Colours are mixed modulo a prime that fits one digit of an int.
+_PRIME = 1_073_741_789
+
+_T = TypeVar("_T")
 
 
 class Port(NamedTuple):
@@ -28,11 +37,16 @@ class Port(NamedTuple):
     sign: int = 1
 
 
+# A way that starts at a node: the node, the slot if it is antisymmetric or else -1, and the tags on the way.
+# The node is -1 at a free label or a vector. The tag of a slot is odd, and any other is even.
+_End = tuple[int, ...]
+
+
 class Atom(int):
     """An indivisible array. Its integer value is its serial number, which makes it cheap to sort.
 
     The slots are on part 0, except where whole sets of them can be exchanged, as in E[a_{ij} a_{kl}].
-    Each such set is a further part, and exchangeable parts use the same groups.
+    Each such set is a further part, with a node of its own, and exchangeable parts use the same groups.
     """
 
     slots: tuple[Block, ...]
@@ -45,96 +59,75 @@ class Atom(int):
         if len(slots) >= 1 << (_GROUP_BITS - 1):
             raise Unsupported("an array has too many indices")
         self.slots, self.ports, self.variables = tuple(slots), tuple(ports), variables
-        # A tag names the atom and the group. It is odd, and the tag of a free label is even.
-        self.tags = [((self << _GROUP_BITS | port.group) << 1 | 1,) for port in ports]
+        self.tags = [(self << _GROUP_BITS | port.group) << 1 | 1 for port in ports]
         self.parts = 1 + max((port.part for port in ports), default=0)
         self.signed = any(port.sign < 0 for port in ports)
-        self.plain = self.parts == 1 and not self.signed
+        # A link is a symmetric matrix, and the core is what is neither that nor a vector.
         self.link = len(ports) == 2 and ports[0] == ports[1] and not self.signed
         self.core = len(ports) > 1 and not self.link
+        self._ends: dict[int, list[_End]] = {}
+
+    def ends(self, node: int) -> list[_End]:
+        """Its slots, where its first part is at this node."""
+        if node not in self._ends:
+            self._ends[node] = [
+                (node + port.part, at if port.sign < 0 else -1, self.tags[at])
+                for at, port in enumerate(self.ports)
+            ]
+        return self._ends[node]
 
 
 Vertex = tuple[Atom, Sequence[int]]
-# The tags that are met on a way through the graph.
-_Way = tuple[int, ...]
-# (from, to, the way's code). `to` is -1 at a free label or a one-slot atom.
-_Arc = tuple[int, int, int]
-# An antisymmetric slot: its group's arcs with their edges, and its place among them.
-_Twist = tuple[dict[int, tuple[_Arc, int]], int]
-# The loose end of a way that starts at a core vertex.
-_End = tuple[int, _Way, _Twist | None]
-Certificate = tuple[int, ...]
+_Certificate = tuple[int, ...]
+# Two ways that meet, and the tag of the link between them, or 0.
+_Meeting = tuple[_End, int, _End]
 
 
-def certify(vertices: Sequence[Vertex]) -> tuple[Certificate, int]:
-    """The certificate, and the sign relative to it. The sign is 0 if the monomial is its own negative."""
-    return _Search(*_arcs(vertices)).run()
+class Catalogue(Generic[_T]):
+    """One object for each monomial. `new` makes it from the first spelling that is met."""
 
+    def __init__(self, new: Callable[[Sequence[Vertex]], _T]) -> None:
+        self._new = new
+        # Each monomial has at least one leaf of its search here, with the sign of that leaf.
+        self._known: dict[_Certificate, tuple[_T | None, int]] = {}
+        self._palettes: set[int] = set()
 
-@cache
-def _codes(way: _Way) -> tuple[int, int]:
-    """A number for the way, and one for the way back, each with room for two ranks and a count."""
-    forward, backward = (sum(tag << _TAG_BITS * k for k, tag in enumerate(w, 1)) for w in (way, way[::-1]))
-    return forward, backward
+    def find(self, vertices: Sequence[Vertex]) -> tuple[_T | None, int]:
+        """The object and the sign relative to it, or None and 0 if the monomial is its own negative."""
+        skeleton = _Skeleton(vertices)
+        colours = skeleton.refined(skeleton.colours())
+        # Ties are mostly between nodes that a symmetry exchanges, and then any way to break them will do.
+        certificate, sign = skeleton.numbered(colours)
+        known = self._known.get(certificate)
+        if known is None:
+            return self._search(vertices, skeleton, colours, {certificate: sign})
+        return known[0], sign * known[1]
 
-
-def _arcs(vertices: Sequence[Vertex]) -> tuple[int, list[_Arc], list[dict[int, tuple[_Arc, int]]]]:
-    """The graph on the core atoms, with symmetric matrices and vectors absorbed into its arcs.
-
-    The last result has the arc of each slot of each antisymmetric group. With it comes a name for
-    the edge if its other end is antisymmetric too, and otherwise -1.
-    """
-    core = [vertex for vertex in vertices if vertex[0].core]
-    absorbed = [vertex for vertex in vertices if not vertex[0].core] if core else []
-    loose: dict[int, _End] = {}
-    edges: list[tuple[_End, _Way, _End]] = []
-    arcs: list[_Arc] = []
-    twisted: dict[tuple[int, Port], dict[int, tuple[_Arc, int]]] = {}
-    size = 0
-    for atom, labels in core or vertices:
-        for at, label in enumerate(labels):
-            if atom.plain:
-                end: _End = (size, atom.tags[at], None)
-            else:
-                port = atom.ports[at]
-                twist = (twisted.setdefault((size, port), {}), at) if port.sign < 0 else None
-                end = (size + port.part, atom.tags[at], twist)
-            if label in loose:
-                edges.append((loose.pop(label), (), end))
-            else:
-                loose[label] = end
-        for part in range(1, atom.parts):
-            arcs += [(size, size + part, _codes((2, 4))[0]), (size + part, size, _codes((2, 4))[1])]
-        size += atom.parts
-    while absorbed:
-        waiting = []
-        for vertex in absorbed:
-            atom, labels = vertex
-            near, far = labels[0], labels[-1]
-            if near not in loose:
-                near, far = far, near
-            if near not in loose:
-                waiting.append(vertex)
-                continue
-            end = loose.pop(near)
-            if not atom.link:
-                edges.append((end, (), (-1, atom.tags[0], None)))
-            elif far in loose:
-                edges.append((end, atom.tags[0], loose.pop(far)))
-            else:
-                loose[far] = (end[0], end[1] + atom.tags[0], end[2])
-        absorbed = waiting
-    edges += [(end, (), (-1, (2 * label + 2,), None)) for label, end in loose.items()]
-    for (u, start, left), middle, (v, finish, right) in edges:
-        forward, backward = _codes(start + middle + finish[::-1])
-        arcs.append((u, v, forward))
-        if v >= 0:
-            arcs.append((v, u, backward))
-        if left:
-            left[0][left[1]] = (u, v, forward), len(arcs) if right else -1
-        if right:
-            right[0][right[1]] = (v, u, backward), len(arcs) if left else -1
-    return size, arcs, list(twisted.values())
+    def _search(
+        self,
+        vertices: Sequence[Vertex],
+        skeleton: _Skeleton,
+        colours: list[int],
+        met: dict[_Certificate, int],
+    ) -> tuple[_T | None, int]:
+        """Go through the leaves until one is known. `met` has the certificates so far, with their signs."""
+        palette = hash(tuple(sorted(colours)))
+        # Colours that no monomial had before show that this one is new, but not that it does not vanish.
+        novel = palette not in self._palettes and not skeleton.twists
+        found: tuple[_T | None, int] | None = None
+        for certificate, sign in (
+            skeleton.leaves(colours) if len(set(colours)) < len(colours) else met.items()
+        ):
+            if not sign or met.setdefault(certificate, sign) != sign:
+                found = None, 0
+            elif (known := self._known.get(certificate)) is not None:
+                found = known[0], sign * known[1]
+            if found or novel:
+                break
+        item, relative = found or (self._new(vertices), 1)
+        self._palettes.add(palette)
+        self._known.update({certificate: (item, sign * relative) for certificate, sign in met.items()})
+        return item, relative
 
 
 def parity(keys: Sequence[tuple[int, ...]] | Sequence[int]) -> int:
@@ -145,75 +138,167 @@ def parity(keys: Sequence[tuple[int, ...]] | Sequence[int]) -> int:
     return -1 if sum(a > b for at, a in enumerate(order) for b in order[at + 1 :]) % 2 else 1
 
 
-class _Search:
-    """Colour refinement, then individualisation of each vertex of a tied class in turn.
+def _meetings(vertices: Sequence[Vertex]) -> tuple[int, list[_Meeting], bool]:
+    """The number of nodes, the edges between them, and whether any slot is antisymmetric.
 
-    A colour is a hash. A collision only makes the search longer, since a certificate is the whole
-    relabelled graph. Two leaves with one certificate give an automorphism, which maps the rest of
-    the current branch onto one that is already explored.
+    Without a core, every vertex is a node.
     """
+    nodes: list[Vertex] = []
+    absorbed: list[Vertex] = []
+    for vertex in vertices:
+        (nodes if vertex[0].core else absorbed).append(vertex)
+    if not nodes:
+        nodes, absorbed = absorbed, nodes
+    loose: dict[int, _End] = {}
+    meetings: list[_Meeting] = []
+    size, signed = 0, False
+    for atom, labels in nodes:
+        ends = atom.ends(size)
+        for at, label in enumerate(labels):
+            if label in loose:
+                meetings.append((loose.pop(label), 0, ends[at]))
+            else:
+                loose[label] = ends[at]
+        if atom.parts > 1:
+            meetings += [((size, -1, 2), 0, (size + part, -1, 4)) for part in range(1, atom.parts)]
+        size += atom.parts
+        signed |= atom.signed
+    while absorbed:
+        waiting = []
+        for vertex in absorbed:
+            atom, labels = vertex
+            near, far = labels[0], labels[-1]
+            if near not in loose:
+                near, far = far, near
+                if near not in loose:
+                    waiting.append(vertex)
+                    continue
+            if not atom.link:
+                meetings.append((loose.pop(near), 0, (-1, -1, atom.tags[0])))
+            elif far in loose:
+                meetings.append((loose.pop(near), atom.tags[0], loose.pop(far)))
+            else:
+                loose[far] = (*loose.pop(near), atom.tags[0])
+        absorbed = waiting
+    for label, end in loose.items():
+        meetings.append((end, 0, (-1, -1, 2 * label + 2)))
+    return size, meetings, signed
 
-    def __init__(self, size: int, arcs: list[_Arc], twisted: list[dict[int, tuple[_Arc, int]]]) -> None:
-        if max(size, len(arcs)) >= 1 << _RANK_BITS:
+
+def _code(start: _End, link: int, finish: _End) -> int:
+    """A number for the tags from one end to the other, with room for two ranks and a count."""
+    tags = [*start[2:], *[link] * bool(link), *finish[:1:-1]]
+    return sum([tag << _TAG_BITS * k for k, tag in enumerate(tags, 1)])
+
+
+@lru_cache(1 << 16)
+def _edge(start: _End, link: int, finish: _End) -> tuple[int, int, int, int]:
+    """Its nodes, and its codes from each, in one order however the edge was met."""
+    there, back = _code(start, link, finish), _code(finish, link, start)
+    return max((start[0], finish[0], there, back), (finish[0], start[0], back, there))
+
+
+def _weight(code: int, loop: bool) -> int:
+    return pow(code + loop, 5, _PRIME)
+
+
+@lru_cache(1 << 16)
+def _bundle(edge: tuple[int, int, int, int], times: int) -> tuple[int, int, int, int, int, int]:
+    """Parallel edges as one, with a weight for each end. Loops and counts tell most regular graphs apart."""
+    u, v, there, back = edge
+    count = times << 2 * _RANK_BITS
+    return u, v, there + count, back + count, _weight(there + count, u == v), _weight(back + count, u == v)
+
+
+class _Skeleton:
+    """The nodes and edges of one spelling. Lists over the nodes are given one more entry, for node -1."""
+
+    def __init__(self, vertices: Sequence[Vertex]) -> None:
+        self._size, meetings, signed = _meetings(vertices)
+        if self._size + len(meetings) >= 1 << _RANK_BITS:
             raise Unsupported("a product has too many indices")
-        self.size = size
-        # Parallel arcs and loops get weights of their own, which tell most regular graphs apart.
-        self.arcs = [
-            (u, v, code + (times << 2 * _RANK_BITS), hash((code, times, u == v)))
-            for (u, v, code), times in Counter(arcs).items()
-        ]
-        self.twisted = twisted
-        self.leaves: dict[tuple[Certificate, tuple[int, ...]], tuple[int, tuple[int, ...]]] = {}
-        self.vanishes = False
+        self._bundles = list(starmap(_bundle, Counter(starmap(_edge, meetings)).items()))
+        self.twists = _twists(meetings) if signed else []
 
-    def run(self) -> tuple[Certificate, int]:
-        colours = [0] * self.size
-        for u, _, _, weight in self.arcs:
-            colours[u] += weight
-        self._descend(colours, ())
-        best = min(self.leaves)
-        return best[0], 0 if self.vanishes else self.leaves[best][0]
+    def colours(self) -> list[int]:
+        colours = [0] * (self._size + 1)
+        for u, v, _, _, there, back in self._bundles:
+            colours[u] += there
+            colours[v] += back
+        colours.pop()
+        return colours
 
-    def _descend(self, colours: list[int], path: tuple[int, ...]) -> int:
-        """Explore below `path`, and return the depth at which to go on."""
-        size = self.size
+    def refined(self, colours: list[int]) -> list[int]:
+        """Mix the colours of its neighbours into each node's, for as long as that tells more nodes apart."""
         classes = len(set(colours))
-        while classes < size:
-            mixed = [hash((colour, 0)) for colour in colours]
-            refined = mixed[:]
+        while classes < self._size:
+            mixed = [colour * colour % _PRIME for colour in colours]
             mixed.append(1)
-            for u, v, _, weight in self.arcs:
-                refined[u] += weight * mixed[v]
-            finer = len(set(refined))
-            if finer <= classes:
+            finer = mixed[:]
+            for u, v, _, _, there, back in self._bundles:
+                finer[u] += there * mixed[v]
+                finer[v] += back * mixed[u]
+            finer.pop()
+            if (count := len(set(finer))) <= classes:
                 break
-            colours, classes = refined, finer
-        if classes == size:
-            return self._leaf(colours, path)
-        tied = min(colour for colour in colours if colours.count(colour) > 1)
-        fresh = max(colours) + 1
-        for vertex in range(size):
-            if colours[vertex] == tied:
-                depth = self._descend([*colours[:vertex], fresh, *colours[vertex + 1 :]], (*path, vertex))
-                if depth < len(path):
-                    return depth
-        return len(path)
+            colours, classes = finer, count
+        return colours
 
-    def _leaf(self, colours: list[int], path: tuple[int, ...]) -> int:
-        ranks = list(map(sorted(colours).index, colours))
-        ranks.append(self.size)
-        arcs = sorted([code + (ranks[u] << _RANK_BITS | ranks[v]) for u, v, code, _ in self.arcs])
+    def numbered(self, colours: list[int]) -> tuple[_Certificate, int]:
+        """The certificate with the nodes in the order of their colours, and the sign relative to it."""
+        nodes = range(self._size)
+        ranks = sorted(nodes, key=sorted(nodes, key=colours.__getitem__).__getitem__)
+        ranks.append(self._size)
+        edges = [
+            there + (a << _RANK_BITS | b)
+            if (a := ranks[u]) <= (b := ranks[v])
+            else back + (b << _RANK_BITS | a)
+            for u, v, there, back, _, _ in self._bundles
+        ]
+        edges.sort()
         sign = 1
-        for group in self.twisted:
-            sign *= parity([(ranks[v], code, edge) for _, ((_, v, code), edge) in sorted(group.items())])
-        # With the path's ranks in the key, an automorphism between two leaves maps path to path.
-        key = (tuple(arcs), tuple([ranks[vertex] for vertex in path]))
-        known_sign, known = self.leaves.setdefault(key, (sign, path))
-        if not sign or sign != known_sign:
-            self.vanishes = True
-            return -1
-        if known is path:
-            if len(self.leaves) > _LEAF_BUDGET:
+        for group in self.twists:
+            sign *= parity([(ranks[node], code, edge) for node, code, edge in group])
+        return tuple(edges), sign
+
+    def leaves(self, colours: list[int]) -> Iterator[tuple[_Certificate, int]]:
+        """Single out each node of a tied class in turn, and refine, until no tie is left.
+
+        Every spelling of a monomial has the same set of leaves. Two leaves with one certificate give a
+        symmetry, which maps the rest of the current branch onto one that is already explored.
+        """
+        paths: dict[tuple[_Certificate, tuple[int, ...]], tuple[int, ...]] = {}
+        pending: list[tuple[tuple[int, ...], list[int]]] = [((), colours)]
+        while pending:
+            path, colours = pending.pop()
+            if path:
+                node = path[-1]
+                colours = self.refined([*colours[:node], max(colours) + 1, *colours[node + 1 :]])
+            if len(set(colours)) < self._size:
+                tied = min([colour for colour in colours if colours.count(colour) > 1])
+                pending += [((*path, at), colours) for at, colour in enumerate(colours) if colour == tied]
+                continue
+            certificate, sign = self.numbered(colours)
+            yield certificate, sign
+            # With the path's colours in the key, a symmetry between two leaves maps path to path.
+            known = paths.setdefault((certificate, tuple([colours[node] for node in path])), path)
+            if known is not path:
+                depth = next(depth for depth, node in enumerate(path) if node != known[depth])
+                while pending and len(pending[-1][0]) > depth + 1:
+                    pending.pop()
+            elif len(paths) > _LEAF_BUDGET:
                 raise Unsupported("a product has too many index patterns to compare")
-            return len(path)
-        return next(depth for depth, (a, b) in enumerate(zip(path, known, strict=False)) if a != b)
+
+
+def _twists(meetings: Sequence[_Meeting]) -> list[list[tuple[int, int, int]]]:
+    """For each antisymmetric group, slot by slot: the node at the far end, the code, and a name for the edge.
+
+    The name is -1 unless the far end is antisymmetric too, so that parallel edges to a symmetric one tie.
+    """
+    groups: dict[tuple[int, int], dict[int, tuple[int, int, int]]] = {}
+    for name, (first, link, second) in enumerate(meetings):
+        for near, far in (first, second), (second, first):
+            if near[1] >= 0:
+                entry = far[0], _code(near, link, far), name if far[1] >= 0 else -1
+                groups.setdefault((near[0], near[2]), {})[near[1]] = entry
+    return [[group[slot] for slot in sorted(group)] for group in groups.values()]

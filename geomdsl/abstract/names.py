@@ -1,14 +1,12 @@
-"""What a script calls the atoms of a normal form, and the letters that are left for its indices."""
+"""What a script calls the atoms of a normal form."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count, filterfalse
 from typing import NamedTuple
 
 from geomdsl.abstract.abbreviation import Abbreviation
-from geomdsl.abstract.calculus import Coordinate
+from geomdsl.abstract.calculus import Coordinate, Direction
 from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.jets import Function, Jet
@@ -33,45 +31,15 @@ class Alias(NamedTuple):
     factor: Rational
 
 
-class Letters:
-    """The index letters that one term has not yet used."""
-
-    def __init__(self, notation: Notation, taken: Iterable[str]) -> None:
-        self._notation = notation
-        self._taken = set(taken)
-        self._unused: dict[tuple[Block, ...], Iterator[str]] = {}
-
-    def __len__(self) -> int:
-        return len(self._taken)
-
-    def copy(self) -> Letters:
-        return Letters(self._notation, self._taken)
-
-    def fresh(self, *blocks: Block) -> str:
-        if blocks not in self._unused:
-            letters = self._notation.letters.get(blocks)
-            if not letters:
-                raise Unsupported(f"no index letter is declared over {', '.join(b.name for b in blocks)}")
-            self._unused[blocks] = filterfalse(self._taken.__contains__, _spellings(sorted(letters)))
-        letter = next(self._unused[blocks])
-        self._taken.add(letter)
-        return letter
-
-
-def _spellings(letters: list[str]) -> Iterator[str]:
-    start = letters.index("i") if "i" in letters else 0
-    yield from letters[start:] + letters[:start]
-    stem = letters[start].rstrip("0123456789")
-    yield from (f"{stem}{number}" for number in count(1))
-
-
 class Names:
     def __init__(self, domain: Domain, notation: Notation) -> None:
         self.notation = notation
         self._evaluator = domain.evaluator
+        self._coordinates = domain.context.coordinates
         self.aliases: dict[Factor, Alias] = {}
         # The names of ℓ, ψ and the log mass.
         self._functions: dict[Function, str] = {}
+        self.points = [expr for expr in notation.names if isinstance(expr, Variable) and expr.kind == "point"]
         self.abbreviation = Abbreviation(domain.evaluator.calculus)
         # The atoms of the metric that raises and lowers, where that is certain.
         self.raising: set[Factor] = set()
@@ -140,3 +108,10 @@ class Names:
 
     def function(self, function: Function) -> str:
         return self._functions.get(function) or self.of(function.origin)
+
+    def block(self, block: Block) -> str:
+        return self.of(build.take(self._coordinates, [build.block_pick(block)]))
+
+    def variable(self, direction: Direction) -> str:
+        variable, block = direction
+        return self.block(block) if block and variable is self._coordinates else self.of(variable)

@@ -7,12 +7,14 @@ Tensors are shared, and are never changed once they have been returned.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import count
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from geomdsl.abstract.budget import Budget
-from geomdsl.abstract.labelling import Atom, Port, Vertex, certify
+from geomdsl.abstract.labelling import Atom, Catalogue, Port, Vertex
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Block, Variable
 
@@ -64,6 +66,19 @@ class Graph(int):
     # The atom, if the graph is one atom without slots.
     scalar: Factor | None
 
+    @cached_property
+    def twins(self) -> list[list[int]]:
+        """The vertices in classes: equal vectors, or equal links, on the same ports are twins."""
+        ports: dict[int, Hashable] = {}
+        for at, (atom, labels) in enumerate(self.vertices):
+            if atom.core and not atom.signed:
+                ports.update(zip(labels, zip(repeat(at), atom.ports), strict=True))
+        classes: dict[Hashable, list[int]] = {}
+        for at, (atom, labels) in enumerate(self.vertices):
+            ends = () if atom.core or not labels else (ports.get(labels[0]), ports.get(labels[-1]))
+            classes.setdefault((atom, frozenset(ends)) if ends and all(ends) else at, []).append(at)
+        return list(classes.values())
+
 
 # Graphs with their exponents, sorted. Only a graph without legs has an exponent other than 1.
 Monomial = tuple[tuple[Graph, int], ...]
@@ -88,8 +103,20 @@ def freeze(tensor: Tensor) -> Frozen:
     return frozenset(tensor.items())
 
 
+def graphs_of(tensor: Tensor) -> set[Graph]:
+    return {graph for monomial in tensor for graph, _ in monomial}
+
+
 def variables_of(tensor: Tensor) -> frozenset[Variable]:
-    return frozenset().union(*{graph.variables for monomial in tensor for graph, _ in monomial})
+    return frozenset().union(*{graph.variables for graph in graphs_of(tensor)})
+
+
+def closed_part(monomial: Monomial) -> Monomial:
+    return tuple([power for power in monomial if not power[0].legs])
+
+
+def open_part(monomial: Monomial) -> Monomial:
+    return tuple([power for power in monomial if power[0].legs])
 
 
 def merge(left: Monomial, right: Monomial) -> Monomial:
@@ -108,6 +135,13 @@ def merge(left: Monomial, right: Monomial) -> Monomial:
 
 def raised(monomial: Monomial, power: int) -> Monomial:
     return tuple([(graph, exponent * power) for graph, exponent in monomial]) if power else ()
+
+
+def add_term(into: Tensor, monomial: Monomial, coefficient: Rational) -> None:
+    if coefficient := into.get(monomial, 0) + coefficient:
+        into[monomial] = coefficient
+    else:
+        into.pop(monomial, None)
 
 
 def accumulate(into: Tensor, tensor: Tensor, factor: Rational = 1, times: Monomial = ()) -> Tensor:
@@ -152,9 +186,8 @@ def _check_size(left: Tensor, right: Tensor) -> None:
         raise Unsupported(f"a product has more than {_PRODUCT_BUDGET} terms")
 
 
-def unfold(graph: Graph, labels: Sequence[int], lowest: int) -> list[Vertex]:
-    """The graph's vertices, with `labels` on its legs and its summed labels below `lowest`."""
-    names = dict(zip(graph.legs, labels, strict=True))
+def unfold(graph: Graph, names: Mapping[int, int] | Sequence[int], lowest: int) -> list[Vertex]:
+    """The graph's vertices, with `names[k]` for each free label k and its summed labels below `lowest`."""
     return [(atom, [lowest + k if k < 0 else names[k] for k in own]) for atom, own in graph.vertices]
 
 
@@ -162,27 +195,16 @@ def unfold_all(parts: Iterable[tuple[Graph, Sequence[int]]], lowest: int) -> tup
     """The vertices of a product of graphs, each with labels for its legs, and the product's lowest label."""
     vertices: list[Vertex] = []
     for graph, labels in parts:
-        vertices += unfold(graph, labels, lowest)
+        if not lowest and labels == graph.legs:
+            vertices += graph.vertices
+        else:
+            vertices += unfold(graph, dict(zip(graph.legs, labels, strict=True)), lowest)
         lowest -= graph.edges
     return vertices, lowest
 
 
 def flatten(graphs: Iterable[Graph]) -> tuple[list[Vertex], int]:
     return unfold_all([(graph, graph.legs) for graph in graphs], 0)
-
-
-def twins(graph: Graph) -> list[list[int]]:
-    """The vertices in classes. Equal vectors, or equal symmetric matrices, on the same ports are twins."""
-    ends: dict[int, tuple[int, Port]] = {}
-    for at, (atom, labels) in enumerate(graph.vertices):
-        if atom.core and not atom.signed:
-            for label, port in zip(labels, atom.ports, strict=True):
-                ends[label] = at, port
-    classes: dict[Hashable, list[int]] = {}
-    for at, (atom, labels) in enumerate(graph.vertices):
-        alone = atom.core or any(label not in ends for label in labels)
-        classes.setdefault(at if alone else (atom, frozenset([ends[k] for k in labels])), []).append(at)
-    return list(classes.values())
 
 
 class Tensors:
@@ -192,7 +214,8 @@ class Tensors:
         self.budget = Budget()
         self._serials = count(1)
         self._atoms: dict[tuple[type, Hashable], Any] = {}
-        self._graphs: dict[Hashable, tuple[Graph, int]] = {}
+        self._graphs = Catalogue(self._new_graph)
+        self._scalars: dict[Atom, Graph] = {}
         self._glued: dict[tuple[_Glued, ...], tuple[int, Monomial]] = {}
         # The atoms that can cancel: each δ, and each inverse of one atom.
         self.cancelling: set[Atom] = set()
@@ -242,6 +265,8 @@ class Tensors:
         monomial: Monomial = ()
         for component in [vertices] if connected else _components(vertices):
             graph, own = self._graph(component)
+            if graph is None:
+                return 0, ()
             sign *= own
             monomial = merge(monomial, ((graph, 1),))
         return sign, monomial
@@ -280,24 +305,28 @@ class Tensors:
                             return at, other, mine, theirs
         return None
 
-    def _graph(self, vertices: Sequence[Vertex]) -> tuple[Graph, int]:
+    def _graph(self, vertices: Sequence[Vertex]) -> tuple[Graph | None, int]:
         self.budget.spend(len(vertices))
         first = vertices[0][0]
-        certificate, sign = certify(vertices) if first.slots else (first, 1)
-        known = self._graphs.get(certificate)
-        if known is None:
-            known = self._graphs[certificate] = self._new_graph(vertices), sign
-        return known[0], sign * known[1]
+        if first.slots:
+            return self._graphs.find(vertices)
+        if first not in self._scalars:
+            self._scalars[first] = self._new_graph(vertices)
+        return self._scalars[first], 1
 
     def _new_graph(self, vertices: Sequence[Any]) -> Graph:
         graph = Graph(next(self._serials))
-        labels = sorted({label for _, own in vertices for label in own})
-        graph.legs = tuple([label for label in labels if label >= 0])
-        graph.edges = len(labels) - len(graph.legs)
-        rename = dict(zip(labels, [*range(-graph.edges, 0), *graph.legs], strict=True)).__getitem__
-        graph.vertices = tuple([(atom, tuple(map(rename, own))) for atom, own in vertices])
-        graph.variables = frozenset().union(*{atom.variables for atom, _ in vertices})
-        graph.scalar = None if labels else vertices[0][0]
+        atoms, owns = zip(*vertices, strict=True)
+        labels = sorted(set().union(*owns))
+        graph.edges = bisect_left(labels, 0)
+        graph.legs = tuple(labels[graph.edges :])
+        if graph.edges and labels[0] < -graph.edges:
+            rename = dict(zip(labels, [*range(-graph.edges, 0), *graph.legs], strict=True)).__getitem__
+            graph.vertices = tuple([(atom, tuple(map(rename, own))) for atom, own in vertices])
+        else:
+            graph.vertices = tuple(zip(atoms, map(tuple, owns), strict=True))
+        graph.variables = frozenset().union(*[atom.variables for atom in set(atoms)])
+        graph.scalar = None if labels else atoms[0]
         return graph
 
     def splice(
@@ -312,13 +341,13 @@ class Tensors:
             vertices, closed, low = list(rest), [], lowest
             for graph, exponent in monomial:
                 if graph.legs:
-                    vertices += unfold(graph, [labels[leg] for leg in graph.legs], low)
+                    vertices += unfold(graph, labels, low)
                     low -= graph.edges
                 else:
                     closed.append((graph, exponent))
             sign, spliced = self.normalise(vertices, whole and len(monomial) == len(closed) + 1)
             if sign:
-                accumulate(result, {spliced: coefficient}, sign, tuple(closed))
+                add_term(result, merge(spliced, tuple(closed)) if closed else spliced, sign * coefficient)
         return result
 
     def _glue(self, parts: tuple[_Glued, ...]) -> tuple[int, Monomial]:

@@ -21,7 +21,6 @@ from geomdsl.abstract.tensors import (
     outer,
     raised,
     total,
-    twins,
     variables_of,
 )
 from geomdsl.core.algebra import Unsupported
@@ -182,7 +181,7 @@ class Normals(_Means):
         """The variable's vertices, twins together, the smallest class first."""
         if graph not in self._twins:
             positions = self.positions(graph)
-            self._twins[graph] = sorted((alike for alike in twins(graph) if alike[0] in positions), key=len)
+            self._twins[graph] = sorted([alike for alike in graph.twins if alike[0] in positions], key=len)
         return self._twins[graph]
 
     def _pairings(self, graph: Graph, other: Graph | None) -> Tensor:
@@ -195,7 +194,8 @@ class Normals(_Means):
             vertices, lowest = flatten([graph, other] if other else [graph])
             result: Tensor = {}
             for second, times in counts.items():
-                rest = [vertex for at, vertex in enumerate(vertices) if at not in (first, second)]
+                rest = vertices[:]
+                del rest[max(first, second)], rest[min(first, second)]
                 covariance = self._covariance(_block(vertices[first]), _block(vertices[second]))
                 labels = [*vertices[second][1], *vertices[first][1]]
                 whole = len(labels) == 2
