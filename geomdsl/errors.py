@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 
@@ -11,6 +14,11 @@ class Source(NamedTuple):
 
     name: str
     text: str
+
+
+@lru_cache(maxsize=16)
+def line_starts(text: str) -> list[int]:
+    return [0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])]
 
 
 class Span(NamedTuple):
@@ -26,7 +34,7 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect_right(line_starts(self.source.text), self.start)
 
     @property
     def column(self) -> int:

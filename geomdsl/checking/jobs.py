@@ -1,10 +1,10 @@
-"""Splits scripts into jobs, and runs a job as a stream of events."""
+"""One statement of one block, as a worker is asked for it and answers."""
 
 from __future__ import annotations
 
 import os
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from geomdsl.checking import statements
@@ -13,77 +13,60 @@ from geomdsl.checking.session import REPORTED, Session
 from geomdsl.checking.statements import Options
 from geomdsl.elaborate.modules import Space
 from geomdsl.errors import GeomError, ScriptError
-from geomdsl.syntax.layout import Line
 
-# Claims of one block share their work, so only a long block is worth dividing.
-_CLAIMS_PER_JOB = 100
+Outcome = Result | GeomError
 
 
 class Job(NamedTuple):
-    """Some claims of the block numbered `space`, and its declarations before the position `stop`.
+    """The statement at `position` of the block numbered `space`. With no position, the block is only opened.
 
     The statements in `abandoned` have run out of time, and are not tried again.
     """
 
     space: int
-    claims: tuple[int, ...]
-    stop: int
+    position: int | None
     abandoned: frozenset[int] = frozenset()
 
-    def without(self, position: int) -> Job:
-        """What is left once the statement at `position` has been given up."""
-        later = tuple(claim for claim in self.claims if claim > position)
-        return self._replace(claims=later, abandoned=self.abandoned | {position})
 
+class Reply(NamedTuple):
+    """`fatal` ends the block, for all that follows may rest on the mistake."""
 
-# A position announces that its statement starts; its results or its error follow.
-Event = int | Result | GeomError
-
-
-def plan(spaces: Sequence[Space], wanted: Callable[[Line], bool]) -> Iterator[Job]:
-    for number, space in enumerate(spaces):
-        claims = [k for k, line in enumerate(space.lines) if line.keyword in REPORTED and wanted(line)]
-        for start in range(0, len(claims) or 1, _CLAIMS_PER_JOB):
-            part = tuple(claims[start : start + _CLAIMS_PER_JOB])
-            yield Job(number, part, part[-1] if part and part[-1] != claims[-1] else len(space.lines))
+    outcomes: list[Outcome]
+    fatal: bool = False
 
 
 class Runner:
-    """Keeps the session of the last block, for the next job is often more of the same."""
+    """Keeps the session of the block that was opened last, so that its claims share their work."""
 
     def __init__(self, spaces: Sequence[Space], options: Options) -> None:
         self.spaces = spaces
         self.options = options
         self._session: Session | None = None
-        self._checked: set[int] = set()
 
-    def events(self, job: Job) -> Iterator[Event]:
-        space = self.spaces[job.space]
-        if self._session is None or self._session.space is not space:
-            self._session, self._checked = None, set()
-            try:
-                self._session = Session(space, self.options.timeout, job.abandoned)
-            except GeomError as error:
-                yield error
-                return
-        session = self._session
-        declarations = {k for k in range(job.stop) if space.lines[k].keyword not in REPORTED}
-        for position in sorted((declarations - self._checked - job.abandoned).union(job.claims)):
-            yield position
-            try:
-                yield from statements.run(session, position, self.options)
-            except GeomError as error:
-                yield error
-                if position in declarations:
-                    return  # all that follows may rest on it
-            except RecursionError:
-                yield ScriptError("this statement is nested too deeply", space.lines[position].span)
-                return
-            except Exception as fault:
-                # Whatever went wrong, the verdict is `unknown`, and nothing computed so far is trusted.
-                if os.environ.get("GEOMDSL_DEBUG"):
-                    traceback.print_exc()
-                reason = f"geomdsl failed ({type(fault).__name__}: {fault}): please report this script"
-                yield statements.blank(space, position)._replace(reason=reason)
-                session.engines.forget()
-            self._checked.add(position)
+    def __call__(self, job: Job) -> Reply:
+        space, position = self.spaces[job.space], job.position
+        outcomes: list[Outcome] = []
+        try:
+            if position is None:
+                self._session = None  # frees the last block's memory first
+                self._session = Session(space, self.options.timeout)
+            else:
+                assert self._session
+                self._session.abandoned = job.abandoned
+                outcomes.extend(statements.run(self._session, position, self.options))
+        except GeomError as error:
+            return Reply([*outcomes, error], position is None or space.line(position).keyword not in REPORTED)
+        except RecursionError:
+            span = space.span if position is None else space.line(position).span
+            return Reply([ScriptError("this statement is nested too deeply", span)], fatal=True)
+        except Exception as fault:
+            # Whatever went wrong, the verdict is `unknown`, and nothing computed so far is trusted.
+            if os.environ.get("GEOMDSL_DEBUG"):
+                traceback.print_exc()
+            reason = f"geomdsl failed ({type(fault).__name__}: {fault}): please report this script"
+            if position is None:
+                return Reply([ScriptError(reason, space.span)], fatal=True)
+            outcomes.append(statements.blank(space, position)._replace(reason=reason))
+            if self._session:
+                self._session.engines.forget()
+        return Reply(outcomes)

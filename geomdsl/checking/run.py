@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 
 from geomdsl.checking import statements, workers
-from geomdsl.checking.jobs import Event, Job, Runner, plan
+from geomdsl.checking.jobs import Outcome, Runner
+from geomdsl.checking.pool import Listener, Pool
 from geomdsl.checking.results import Report, Result
 from geomdsl.checking.session import DEFAULT_TIMEOUT, REPORTED
 from geomdsl.checking.statements import Options
@@ -64,7 +65,7 @@ def check_spaces(
     spaces: Sequence[Space],
     options: Options,
     wanted: Callable[[Line], bool] = lambda _line: True,
-    tell: Callable[[Result | GeomError], None] = lambda _outcome: None,
+    tell: Callable[[Outcome], None] = lambda _outcome: None,
     processes: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -73,12 +74,11 @@ def check_spaces(
     Results come in the order of the text, on however many processes.
     """
     check_timeout(options.timeout)
-    jobs = list(plan(spaces, wanted))
-    total = sum(len(job.claims) for job in jobs)
-    started: set[tuple[int, int]] = set()
-    outcomes: dict[object, tuple[int, Result | GeomError]] = {}
+    total = sum(line.keyword in REPORTED and wanted(line) for space in spaces for line in space.lines)
+    started = count(1)
+    outcomes: dict[object, tuple[int, Outcome]] = {}
 
-    def note(number: int, outcome: Result | GeomError) -> None:
+    def note(number: int, outcome: Outcome) -> None:
         key = (
             (number, outcome.line, outcome.name, outcome.text)
             if isinstance(outcome, Result)
@@ -88,17 +88,15 @@ def check_spaces(
             outcomes[key] = number, outcome
             tell(outcome)
 
-    def listen(job: Job, event: Event) -> None:
-        if not isinstance(event, int):
-            note(job.space, event)
-        elif progress and spaces[job.space].lines[event].keyword in REPORTED:
-            started.add((job.space, event))
-            progress(len(started), total, statements.blank(spaces[job.space], event))
+    def begin(number: int, position: int) -> None:
+        if progress:
+            progress(next(started), total, statements.blank(spaces[number], position))
 
     for number, space in enumerate(spaces):
         for error in space.repeated_labels():
             note(number, error)
-    workers.run(Runner(spaces, options), jobs, _cores() if processes is None else processes, listen)
+    size = workers.cores() if processes is None else processes
+    Pool(Runner(spaces, options), wanted, size, Listener(begin, note)).run()
     ordered = [
         outcome for _, outcome in sorted(outcomes.values(), key=lambda pair: (pair[0], pair[1].line or 0))
     ]
@@ -111,10 +109,6 @@ def preload() -> None:
     """For a process that checks again and again: what it has not imported, each of its workers would."""
     for name in ("abstract.algebra", "components.algebra", "components.display", "witness.search"):
         import_module(f"geomdsl.{name}")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _place(error: GeomError) -> tuple[object, ...]:

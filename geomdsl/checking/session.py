@@ -13,7 +13,7 @@ from geomdsl.core.expr import Block, Density, Expr, Variable, walk
 from geomdsl.core.solution import Solution
 from geomdsl.elaborate import conditions
 from geomdsl.elaborate.claims import Claim, Claims
-from geomdsl.elaborate.modules import CLAIMS, Loader, Space
+from geomdsl.elaborate.modules import CLAIMS, HEADER, Loader, Space
 from geomdsl.elaborate.names import Place, fixed
 from geomdsl.elaborate.notation import notation
 from geomdsl.elaborate.scope import Scope
@@ -33,15 +33,13 @@ REPORTED = (*CLAIMS, "solve", "require")
 class Session:
     """`abandoned` has the positions of statements that have already run out of time."""
 
-    def __init__(
-        self, space: Space, timeout: float = DEFAULT_TIMEOUT, abandoned: Collection[int] = ()
-    ) -> None:
+    def __init__(self, space: Space, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.name = space.name
         self.space = space
         self.engines = Engines(timeout)
         self.scope = Scope(space, self._solved_values)
         self.claims = Claims(self.scope)
-        self._abandoned = abandoned
+        self.abandoned: Collection[int] = ()
         self._solutions: dict[Span, tuple[Claim, Solution]] = {}
 
     @property
@@ -93,7 +91,7 @@ class Session:
         span = node.label.span
         if span not in self._solutions:
             claim = self.claims.claim(node, place)
-            if place.level is self.scope.level and place.position in self._abandoned:
+            if place.level is self.scope.level and place.position in self.abandoned:
                 self._solutions[span] = claim, Solution("unknown")
             else:
                 self._solutions[span] = claim, solutions.solve(node, claim, self.claims, self.engines)
@@ -113,7 +111,7 @@ class Session:
         lines = self.space.lines
         for condition in conditions.of_statement(self.claims, position):
             following = next(
-                (k for k in range(position, len(lines)) if lines[k].keyword in REPORTED), len(lines)
+                (k for k in range(position + 1, len(lines)) if lines[k].keyword in REPORTED), len(lines)
             )
             place = condition.place if isinstance(condition, conditions.Consistent) else None
             context = self.claims.context(place or Place(self.scope.level, following))
@@ -127,7 +125,7 @@ class Session:
                     if isinstance(condition, conditions.Holds | conditions.Invertible)
                     else None
                 )
-                raise self.located(undefined, span or lines[position].span) from None
+                raise self.located(undefined, span or self.space.line(position).span) from None
             except Unsupported as stopped:
                 if isinstance(condition, conditions.IsDensity):
                     yield "density", Verdict("unknown", reason=str(stopped))
@@ -195,8 +193,8 @@ def open_scope(script: str | Path | Source, name: str | None = None) -> Session:
 
 def opened(space: Space) -> Session:
     session = Session(space)
-    for position, line in enumerate(space.lines):
-        if line.keyword not in REPORTED:
+    for position in range(HEADER, len(space.lines)):
+        if space.line(position).keyword not in REPORTED:
             session.engines.restart()
             list(session.check_declaration(position))
     return session

@@ -34,7 +34,7 @@ class Options(NamedTuple):
 
 def blank(space: Space, position: int) -> Result:
     """The result of a statement about which nothing is known yet."""
-    line = space.lines[position]
+    line = space.line(position)
     if line.keyword == "show":
         kind, name = "show", " ".join(line.span.text[len("show") :].split("#")[0].split())
     elif line.keyword in REPORTED and (label := line.label):
@@ -46,7 +46,7 @@ def blank(space: Space, position: int) -> Result:
 
 def run(session: Session, position: int, options: Options) -> Iterator[Result]:
     """Raises `ScriptError`. A declaration has a result only for a condition that stays undecided."""
-    line, start = session.space.lines[position], time.perf_counter()
+    line, start = session.space.line(position), time.perf_counter()
     session.engines.restart()
     if line.keyword not in REPORTED:
         for name, verdict in session.check_declaration(position):
@@ -85,13 +85,15 @@ def _text(
 def _claim(session: Session, node: tree.Claim, place: Place, result: Result, options: Options) -> Result:
     claim = session.claims.claim(node, place)
     relations = [link.relation for link in claim.links]
+    sides = [side for left, _, right in relations for side in (left, right)]
     try:
         verdict = judge(relations, session.engines.evidence(claim.context), options.audit)
     except Undefined as undefined:
-        sides = [side for left, _, right in relations for side in (left, right)]
         raise session.located(undefined, session.space.lines[place.position].span, *sides) from None
     result = _with_verdict(result, verdict)
-    if verdict.status != "proved":
+    if verdict.status == "proved":
+        result = result._replace(assumptions=verdict.assumptions + session.claims.presumptions(*sides))
+    else:
         (left, operator, right), indices, span = claim.links[verdict.link]
         gap = build.divide(left, right) if operator == "∝" else build.subtract(left, right)
         result = result._replace(

@@ -11,7 +11,7 @@ from geomdsl.core.algebra import Assumption, Context, Index, Relation
 from geomdsl.core.expr import Determinant, Expectation, Expr, Field, Variable, support_parts, walk
 from geomdsl.elaborate import declarations, fields, values
 from geomdsl.elaborate.declarations import Declared
-from geomdsl.elaborate.density import open_fields
+from geomdsl.elaborate.density import open_fields, presumed_whole
 from geomdsl.elaborate.expressions import evaluate
 from geomdsl.elaborate.modules import declared_twice
 from geomdsl.elaborate.names import Entry, Place
@@ -161,6 +161,11 @@ class Claims:
         invertible = tuple(dict.fromkeys(matrix for matrix in matrices if matrix is not None))
         confined = _confined(declared for declared in scope.declared if in_force(declared.place))
         return Context(scope.coordinates, scope.density, assumptions, invertible, self._facts, confined)
+
+    def presumptions(self, *exprs: Expr) -> tuple[str, ...]:
+        """What a proof about `exprs` takes for granted, though no `assume` says it."""
+        whole = presumed_whole(self.scope.density) if self.scope.density else []
+        return tuple(f"{n.name} is whole" for n in whole if any(n in expr.variables for expr in exprs))
 
     def matrix(self, entry: Entry) -> Expr | None:
         """What the declaration of a metric or a chart says is invertible."""

@@ -13,6 +13,7 @@ from geomdsl.elaborate import density, fields
 from geomdsl.elaborate.claims import Claims
 from geomdsl.elaborate.declarations import Declared
 from geomdsl.elaborate.density import Law
+from geomdsl.elaborate.modules import HEADER
 from geomdsl.elaborate.names import Place
 from geomdsl.elaborate.scope import Override, Scope
 from geomdsl.elaborate.values import Value
@@ -55,7 +56,7 @@ Condition = Holds | Invertible | IsDensity | Consistent
 def of_statement(claims: Claims, position: int) -> Iterator[Condition]:
     """Elaborates one declaration of the block itself, which may raise `ScriptError`."""
     scope = claims.scope
-    statement, span = scope.space.declarations.get(position), scope.space.lines[position].span
+    statement, span = scope.space.declarations.get(position), scope.space.line(position).span
     place = Place(scope.level, position)
     if isinstance(statement, tree.Claim) and statement.kind == "assume":
         if any(link.relation.operator == "∝" for link in claims.hypothesis(statement, place)):
@@ -169,10 +170,14 @@ def _excluded(symbol: Field | Variable, expr: Expr, scope: Scope) -> Iterator[Ex
 
 
 def _last_specialisation(scope: Scope) -> int | None:
-    """The position of the block's last statement that gives its density or specialises a parent."""
+    """The position of the block's last statement that gives its density or specialises a parent.
+
+    Where parents are joined, one may specialise the other.
+    """
     places = [override.child.place for override in scope.overrides] + [law.place for law in scope.laws]
     places += [place for _, _, place in scope.ranges]
-    return max((place.position for place in places if place.level is scope.level), default=None)
+    joined = HEADER if len(scope.space.parents) > 1 else None
+    return max((place.position for place in places if place.level is scope.level), default=joined)
 
 
 def _of_parents(claims: Claims) -> Iterator[Condition]:
@@ -180,15 +185,14 @@ def _of_parents(claims: Claims) -> Iterator[Condition]:
     last = _last_specialisation(scope)
     assert last is not None
     own_law = scope.laws[-1] if scope.laws and scope.laws[-1].place.level is scope.level else None
-    span = own_law.span if own_law else scope.space.lines[last].span
+    span = own_law.span if own_law else scope.space.line(last).span
     yield from _of_ranges(scope)
     if scope.density:
         concrete = not density.open_fields(*scope.density.parts)
-        if own_law and len(scope.laws) > 1 and not density.open_fields(scope.laws[-2].kernel()):
-            raise ScriptError(
-                f"the density is already defined by {scope.laws[-2].place.level.space.name}", span
-            )
-        for law in reversed(scope.laws[:-1]) if own_law else ():
+        met = [] if own_law else scope.laws[-1].place.level.ancestors
+        for law in (law for law in reversed(scope.laws[:-1]) if law.place.level not in met):
+            if not density.open_fields(law.kernel()):
+                raise ScriptError(f"the density is already defined by {law.place.level.space.name}", span)
             yield from _of_support(scope, law, span)
         if concrete:
             yield IsDensity(span, jumps=len(scope.laws) > 1)
@@ -233,7 +237,7 @@ def _of_support(scope: Scope, law: Law, span: Span) -> Iterator[Condition]:
     assert scope.density
     first, *others = scope.density.supports
     hints = [_filled(law.node.otherwise, law.place)] if law.node.otherwise else []
-    family = scope.space.parents[0].name
+    family = next(p for p in scope.space.parents if law.place.level.space in (p, *p.ancestors)).name
     stray = {
         block
         for support in others

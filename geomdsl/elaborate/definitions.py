@@ -38,7 +38,7 @@ def entry_for(kind: str, heads: Sequence[Head], place: Place) -> Entry:
         local = {key: fixed(key, "argument", value) for key, value in zip(parameters, arguments, strict=True)}
         inner = place._replace(local={**place.local, **local}, chart=chart)
         value = _defined(kind, heads, inner)
-        return value._replace(chart=chart) if value.upper else value
+        return value._replace(chart=value.chart or chart) if value.upper else value
 
     entry.compute = afresh if kind == "let" else by_law(entry, place, afresh)
     return entry
@@ -69,8 +69,10 @@ def _defined(kind: str, heads: Sequence[Head], place: Place) -> Value:
     if len(heads) == 1 and not slots[0]:
         value = _whole(kind, heads[0], place)
         expr, upper = value.expr, value.upper
-        if kind == "let" and value.kind in ("metric", "connection", "point"):
-            return Value(expr, upper, kind=value.kind)
+        if kind == "let":  # another name for the value, in whatever chart that is
+            fields.symmetry_of(kind, heads[0], expr.shape, upper)
+            kept = value.kind if value.kind in ("metric", "connection", "point") else "tensor"
+            return Value(expr, upper, kind=kept, chart=value.chart)
     else:
         upper = tuple(index.upper for index in slots[0])
         for head, written in zip(heads, slots, strict=True):

@@ -16,6 +16,7 @@ from geomdsl.core.expr import (
     Lattice,
     LogMass,
     Number,
+    Sum,
     Support,
     Variable,
     support_parts,
@@ -107,6 +108,24 @@ def elaborate(law: Law, observations: tuple[Variable, ...]) -> Density:
         message = "arbitrary functions of the observations do not have mass 1"
         raise ScriptError(message, law.span, ["write `density ∝ …`, which is normalised for you"])
     return density
+
+
+def presumed_whole(density: Density) -> list[Variable]:
+    """The constants that are taken to be whole though no count says so by itself, as j of {0, ..., 2j}."""
+    ends = [support.upper for support in density.supports if isinstance(support, Lattice) and support.upper]
+    constants = [{variable for variable in end.variables if variable.integer} for end in ends]
+    evident: set[Variable] = set()
+    for end, found in zip(ends, constants, strict=True):
+        terms = end.terms if isinstance(end, Sum) else (end,)
+        others = [term for term in terms if not _is_count(term, evident.union(density.observations))]
+        if len(others) == 1 and _is_count(others[0], found):
+            evident |= found
+    return sorted(set().union(*constants) - evident, key=lambda variable: variable.name)
+
+
+def _is_count(term: Expr, counts: set[Variable]) -> bool:
+    whole = isinstance(term, Number) and term.value.denominator == 1
+    return whole or term in counts or term in map(build.negate, counts)
 
 
 def moving_names(support: Support) -> str:

@@ -94,8 +94,9 @@ def operand(factors: Factors, start: int, place: Place) -> tuple[Value, int]:
 
 def _check_positions(value: Value, chart: Chart | None, atom: tree.Atom, place: Place, span: Span) -> None:
     """Refuses `(g[Dual])^{ij}`: only a name with its tag swaps the positions of indices."""
-    is_argument = isinstance(atom, tree.Name) and canonical(atom.text) in place.local
-    if value.chart and value.chart.swapped and value.chart is not chart and not is_argument:
+    entry = place.find(canonical(atom.text)) if isinstance(atom, tree.Name) else None
+    is_named = entry is not None and entry.kind in ("argument", "let")
+    if value.chart and value.chart.swapped and value.chart is not chart and not is_named:
         message = f"ambiguous: does the chart {value.chart.name} swap the indices of `{span.text}`?"
         hints = ["put the indices inside the brackets to swap them", "name it with `let` to keep them"]
         raise ScriptError(message, span, hints)

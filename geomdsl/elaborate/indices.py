@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Index
-from geomdsl.core.expr import Block, Delta, Expr, Pick, Substitute
+from geomdsl.core.expr import Block, Contract, Delta, Expr, Pick, Substitute, Sum
 from geomdsl.elaborate import values
 from geomdsl.elaborate.geometry import Chart
 from geomdsl.elaborate.names import Place
@@ -157,6 +157,19 @@ def metric_of(place: Place, chart: Chart | None, span: Span, purpose: str) -> Ex
     return entry.value((), chart).expr
 
 
+def _is_elsewhere(tensor: Expr) -> bool:
+    """Whether it is a tensor at another point, but for factors and further terms."""
+    nodes = {tensor}
+    while nodes:
+        bindings = (binding for node in nodes if isinstance(node, Substitute) for binding in node.bindings)
+        if any(binding.variable.kind == "coordinates" for binding in bindings):
+            return True
+        linear = (node for node in nodes if isinstance(node, Sum | Contract))
+        parts = {node: [part for part in node.children if part.shape] for node in linear}
+        nodes = {p for node, own in parts.items() if isinstance(node, Sum) or len(own) == 1 for p in own}
+    return False
+
+
 def _moved(value: Value, wanted: Sequence[bool], place: Place, span: Span) -> Expr:
     """The whole tensor with its slots in the wanted positions."""
     geometry, expr = place.geometry, value.expr
@@ -164,7 +177,7 @@ def _moved(value: Value, wanted: Sequence[bool], place: Place, span: Span) -> Ex
         return expr
     if value.kind == "metric" and all(wanted):
         return geometry.inverse(expr)
-    if isinstance(expr, Substitute) and any(b.variable is geometry.coordinates for b in expr.bindings):
+    if _is_elsewhere(expr):
         message = f"ambiguous: the metric at which point moves the indices of `{span.text}`?"
         raise ScriptError(message, span, ["put the indices before `at`, or write the metric that you mean"])
     metric = metric_of(place, value.chart or place.chart, span, f"move the indices of `{span.text}`")

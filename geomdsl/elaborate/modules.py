@@ -17,6 +17,8 @@ from geomdsl.syntax.spelling import canonical
 # Statements that declare nothing, so that a child never needs to parse its parent's.
 CLAIMS = ("theorem", "refute", "show", "unsolvable")
 LABELLED = ("theorem", "refute", "assume", "require", "solve", "unsolvable")
+# The position of a block's first line, before all of its statements.
+HEADER = -1
 
 
 class Space:
@@ -32,6 +34,9 @@ class Space:
         self.ancestors: list[Space] = list(
             dict.fromkeys(space for parent in parents for space in (*parent.ancestors, parent))
         )
+
+    def line(self, position: int) -> Line:
+        return Line(self.kind, self.name, self.span) if position == HEADER else self.lines[position]
 
     @cached_property
     def declarations(self) -> dict[int, tree.Statement]:

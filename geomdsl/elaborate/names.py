@@ -10,7 +10,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import combinations
+from typing import NamedTuple, NoReturn
 
 from geomdsl.core.expr import Pi, Pick, Range
 from geomdsl.elaborate.geometry import Chart, Geometry
@@ -75,6 +76,11 @@ def fixed(name: str, kind: str, value: Value) -> Entry:
     return Entry(name, kind, compute=lambda _arguments, _chart: value)
 
 
+def _are_same(one: Entry, other: Entry) -> bool:
+    """Coordinates and observations bind by position, so two blocks can declare the same one."""
+    return one.kind == other.kind in ("coordinate", "observation") and one.value() == other.value()
+
+
 class Level:
     """The names of one block. `inherited` has its ancestors', and `own` those that it declares."""
 
@@ -93,6 +99,20 @@ class Level:
         for ancestor in ancestors:
             self.inherited |= ancestor.implied | ancestor.own
             self.letters |= ancestor.own_letters
+        for one, other in combinations(ancestors, 2):
+            for key in one.own.keys() & other.own.keys() if one not in other.ancestors else ():
+                if self.inherited[key] is other.own[key] and not _are_same(one.own[key], other.own[key]):
+                    self.inherited[key] = self._ambiguous(other.own[key], one.space, other.space)
+
+    def _ambiguous(self, entry: Entry, one: Space, other: Space) -> Entry:
+        """A name that two unrelated ancestors declare. Only its use is refused."""
+
+        def refuse(*_: object) -> NoReturn:
+            message = f"`{entry.name}` is ambiguous, for both {one.name} and {other.name} declare it"
+            raise ScriptError(message, self.space.span, ["rename one, or declare it in a common parent"])
+
+        chart = refuse if entry.chart else None
+        return Entry(entry.name, entry.kind, entry.span, THROUGHOUT, refuse, entry.parameters, chart=chart)
 
     def declare(self, key: str, entry: Entry) -> None:
         other = self.own.setdefault(key, entry)

@@ -3,9 +3,23 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import cache
 
 from geomdsl.core import build
-from geomdsl.core.expr import Call, Contract, Density, Expr, LogMass, Number, Pi, Power, Sum
+from geomdsl.core.expr import (
+    Assemble,
+    Call,
+    Contract,
+    Density,
+    Derivative,
+    Expr,
+    LogMass,
+    Number,
+    Pi,
+    Power,
+    Sum,
+    Take,
+)
 
 # Higher powers of a sum stay unexpanded.
 _MAX_POWER = 16
@@ -56,11 +70,12 @@ def _log_size(expr: Expr) -> Expr:
 class _Expander:
     def __init__(self, density: Density) -> None:
         self.observations = frozenset(density.observations)
+        self.expand, self._free_part = cache(self._expansion), cache(self._free_terms)
 
     def is_free(self, expr: Expr) -> bool:
         return self.observations.isdisjoint(expr.variables)
 
-    def expand(self, expr: Expr) -> Expansion:
+    def _expansion(self, expr: Expr) -> Expansion:
         if self.is_free(expr):
             return {_FREE: expr}
         match expr:
@@ -72,7 +87,30 @@ class _Expander:
                 return self.logarithm(argument)
             case Power(base, Number(value)):
                 return self._power(base, value)
-        return _atom(expr)
+        free = self._free_part(expr)
+        return _atom(expr) if free is None else {_FREE: free} | _atom(build.subtract(expr, free))
+
+    def _free_terms(self, expr: Expr) -> Expr | None:
+        """The free terms of what is linear in each of its tensors, such as θ^i a_i of θ^i (F_i + a_i)."""
+        if not isinstance(expr, Sum | Contract | Take | Assemble | Derivative):
+            return expr if self.is_free(expr) else None
+        parts = [self._free_part(c) if c.shape else self.expand(c).get(_FREE) for c in expr.children]
+        kept = [part for part in parts if part is not None]
+        match expr:
+            case Sum() if kept:
+                return build.add(*kept)
+            case Assemble(ranges, placed) if kept or not placed:
+                pairs = zip(placed, parts, strict=True)
+                return Assemble(
+                    ranges, tuple((picks, part) for (picks, _), part in pairs if part is not None)
+                )
+            case Contract(_, labels, output) if len(kept) == len(parts):
+                return build.contract(zip(kept, labels, strict=True), output)
+            case Take(_, picks) if kept:
+                return build.take(kept[0], picks)
+            case Derivative(_, variable, range_) if kept and variable not in self.observations:
+                return Derivative(kept[0], variable, range_)
+        return None
 
     def _power(self, base: Expr, exponent: Fraction) -> Expansion:
         inner = self.expand(base)

@@ -83,12 +83,18 @@ class Scope:
                 self.own_declarations.setdefault(declared.place.position, []).append(declared)
         self._bind_ends()
         for head, target, place in self.ranges:
-            if place.level.space is self.listings[-1].space:
+            if place.level in self.finest:
                 self.coordinates.bounds.extend(fields.bounds(head, target, place))
 
     @property
     def end(self) -> Place:
         return Place(self.level, len(self.space.lines))
+
+    @cached_property
+    def finest(self) -> set[Level]:
+        """The levels whose coordinates no child restates. All of their ranges hold."""
+        listed = {self.levels[listing.space] for listing in self.listings}
+        return listed.difference(*(level.ancestors for level in listed))
 
     @cached_property
     def density(self) -> Density | None:
@@ -168,6 +174,10 @@ class Scope:
                 "extend a parent that leaves it arbitrary, such as Riemannian, or give this one another name"
             ]
             raise ScriptError(f"the metric {entry.name} is already defined by a parent", entry.span, hints)
+        elif parent and parent.kind == entry.kind and not (entry.arbitrary or entry.parameters):
+            for rival in (one.child.place.level.space for one in self.overrides if one.parent is parent):
+                message = f"{rival.name} and {level.space.name} both define their parent's `{entry.name}`"
+                raise ScriptError(message, self.space.span, ["extend only one of them"])
         elif entry.kind == "metric" and not entry.parameters:
             level.metrics.append(entry)
 

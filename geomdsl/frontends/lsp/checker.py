@@ -13,7 +13,7 @@ from typing import NamedTuple
 from geomdsl.checking.results import WANTED, Result
 from geomdsl.checking.run import check_spaces, preload
 from geomdsl.checking.statements import Options
-from geomdsl.elaborate.modules import Loader
+from geomdsl.elaborate.modules import HEADER, Loader
 from geomdsl.errors import GeomError, Source, Span
 from geomdsl.frontends import terminal
 from geomdsl.syntax.layout import Line, sections
@@ -43,7 +43,7 @@ def _mistake(error: GeomError, source: Source) -> Finding:
 
 
 def _verdict(result: Result, line: Line) -> Finding:
-    passes, span = result.passes(), line.span._replace(end=line.span.start + len(line.keyword))
+    passes, span = result.passes(), line.span._replace(end=line.span.start + len(line.code.split()[0]))
     span = line.label or span if line.keyword == result.kind != "show" else span
     lines = [result.status if passes else f"{result.status}, but should be {WANTED[result.kind]}"]
     lines += (text for text in terminal.details(result, passes) if not text.startswith("| "))
@@ -67,7 +67,8 @@ def examine(source: Source, timeout: float, tell: Callable[[Finding], None]) -> 
             parse(line)
         except GeomError as error:
             tell(_mistake(error, source))
-    lines = {(line.span.line, line.span.text): line for space in spaces for line in space.lines}
+    statements = (line for space in spaces for line in (space.line(HEADER), *space.lines))
+    lines = {(line.span.line, line.span.text): line for line in statements}
 
     def listen(event: Result | GeomError) -> None:
         if isinstance(event, GeomError):

@@ -14,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-from geomdsl.errors import Source
+from geomdsl.errors import Source, line_starts
 from geomdsl.frontends.lsp.checker import Finding
 from geomdsl.frontends.lsp.checks import Checks
 from geomdsl.frontends.lsp.navigation import Meaning, View
@@ -35,7 +35,7 @@ class Text:
 
     def __init__(self, source: Source, codec: PositionCodec) -> None:
         self.source, self._units = source, codec.client_num_units
-        self._starts = [0, *(newline.end() for newline in re.finditer("\n", source.text))]
+        self._starts = line_starts(source.text)
 
     def _position(self, offset: int) -> types.Position:
         line = bisect_right(self._starts, offset) - 1
