@@ -40,11 +40,12 @@ def _join(left: Operand, right: Operand, output: Sequence[int], scale: tuple[int
     result_key = selector([(left.labels + right.labels).index(label) for label in output])
     matches = defaultdict(list)
     for index, code in right.array.items():
-        matches[right_key(index)].append((index, code))
+        matches[right_key(index)].append((index, (code, *scale)))
     products: Products = defaultdict(list)
     for index, code in left.array.items():
-        for other, factor in matches.get(left_key(index), ()):
-            products[result_key(index + other)].append((code, factor, *scale))
+        first = (code,)
+        for other, factors in matches.get(left_key(index), ()):
+            products[result_key(index + other)].append(first + factors)
         if len(products) > _MOST_ENTRIES:
             raise Unsupported(f"an array has over {_MOST_ENTRIES} non-zero components")
     return products

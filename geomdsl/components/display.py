@@ -96,8 +96,7 @@ class Display:
         terms = field.collect(scalar, jets) if jets and scalar.size <= 10 * _MOST_TERMS else []
         if not 0 < len(terms) <= 12 or any(part.denominator.size > 1 for part, _ in terms):
             return self._named(scalar)
-        terms.sort(key=lambda term: not term[0].leaves)
-        return build.add(*(self._term(monomial, coefficient) for monomial, coefficient in terms))
+        return build.add(*(self._term(*term) for term in sorted(terms, key=lambda term: not term[0].leaves)))
 
     def _term(self, monomial: Scalar, coefficient: Scalar) -> Expr:
         field = self._field

@@ -20,7 +20,9 @@ class Values:
     def __init__(self, field: Scalars) -> None:
         self.field = field
         self._scalars = {0: field.zero, 1: field.one, -1: -field.one}
-        self._codes = {scalar: code for code, scalar in self._scalars.items()}
+        self._codes = {field.zero: 0, field.one: 1}
+        self._monomials: dict[tuple[int, ...], tuple[tuple[int, ...], int]] = {}
+        self._totals: dict[tuple[tuple[int, ...], ...], int] = {}
         self._sums: dict[tuple[tuple[tuple[int, ...], int], ...], int] = {}
         self._derivatives: dict[tuple[int, Scalar], tuple[int, Ledger]] = {}
 
@@ -28,43 +30,47 @@ class Values:
         return self._scalars[code]
 
     def code(self, scalar: Scalar) -> int:
-        code = self._codes.get(scalar)
-        if code is None:
-            code, negative = len(self._scalars) // 2 + 1, -scalar
-            self._codes[scalar], self._codes[negative] = code, -code
-            self._scalars[code], self._scalars[-code] = scalar, negative
-        return code
+        """Of a scalar and its negative, only the one that leads with a plus is looked up."""
+        turned = scalar.leads_negative
+        plus = -scalar if turned else scalar
+        code = self._codes.setdefault(plus, len(self._codes))
+        if code not in self._scalars:
+            self._scalars[code], self._scalars[-code] = plus, scalar if turned else -scalar
+        return -code if turned else code
 
     def dot(self, products: Iterable[tuple[int, ...]]) -> int:
         """The sum of the products."""
         counts: dict[tuple[int, ...], int] = {}
+        known = self._monomials
         for product in products:
-            sign, factors = 1, []
-            for code in product:
-                if code < 0:
-                    sign, code = -sign, -code
-                if code > 1:
-                    factors.append(code)
-                elif not code:
-                    break
-            else:
-                factors.sort()
-                monomial = tuple(factors)
-                counts[monomial] = counts.get(monomial, 0) + sign
-        terms = sorted([term for term in counts.items() if term[1]])
-        if not terms:
+            monomial, sign = known.get(product) or self._monomial(product)
+            if count := counts.pop(monomial, 0) + sign:
+                counts[monomial] = count
+        if not counts:
             return 0
-        sign = 1 if terms[0][1] > 0 else -1
-        key = tuple(terms if sign > 0 else [(monomial, -count) for monomial, count in terms])
-        if len(key) == 1 and key[0][1] == 1 and len(key[0][0]) == 1:
-            return sign * key[0][0][0]
-        if key not in self._sums:
-            self._sums[key] = self.code(self.field.dot([self._factors(*term) for term in key]))
-        return sign * self._sums[key]
+        terms = sorted(counts.items())
+        first, count = terms[0]
+        if len(terms) == 1 and len(first) <= 1 and count in (1, -1):
+            return count * first[0] if first else count
+        key = tuple(terms if count > 0 else [(monomial, -times) for monomial, times in terms])
+        code = self._sums.get(key)
+        if code is None:
+            scalar, number = self._scalars.__getitem__, self.field.number
+            rows = [(number(times), *map(scalar, monomial)) for monomial, times in key]
+            code = self._sums[key] = self.code(self.field.dot(rows))
+        return code if count > 0 else -code
 
-    def _factors(self, monomial: tuple[int, ...], count: int) -> tuple[Scalar, ...]:
-        factors = tuple([self._scalars[code] for code in monomial])
-        return factors if count == 1 and factors else (self.field.number(count), *factors)
+    def _monomial(self, product: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
+        """The positive codes other than 1, in order, and the sign of the product."""
+        sign, factors = 1, []
+        for code in product:
+            if code <= 0:
+                sign, code = -sign if code else 0, -code
+            if code > 1:
+                factors.append(code)
+        factors.sort()
+        found = self._monomials[product] = tuple(factors), sign
+        return found
 
     def derivative(self, code: int, symbol: Scalar) -> int:
         key = abs(code), symbol
@@ -81,4 +87,12 @@ class Values:
 
     def collect(self, products: dict[tuple[Block, ...], list[tuple[int, ...]]]) -> Array:
         """The array with a sum of products in each entry."""
-        return {index: code for index, terms in products.items() if (code := self.dot(terms))}
+        memo, array = self._totals, {}
+        for index, terms in products.items():
+            key = tuple(terms)
+            code = memo.get(key)
+            if code is None:
+                code = memo[key] = self.dot(key)
+            if code:
+                array[index] = code
+        return array

@@ -12,8 +12,9 @@ from geomdsl.core.functions import partial
 from geomdsl.scalars import exponential
 from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, Ledger
 from geomdsl.scalars.generator import Generator, under
+from geomdsl.scalars.limits import check_bits
 from geomdsl.scalars.ring import bits_of
-from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, polynomial
+from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, partial_derivative
 from geomdsl.scalars.structure import by_degree, is_integer, logarithm_in, powers, terms
 
 if TYPE_CHECKING:
@@ -24,10 +25,12 @@ _PLACEHOLDERS = tuple(Variable(name, "constant") for name in "abc")
 
 
 def depends(value: Scalar, symbols: frozenset[Scalar]) -> bool:
-    return any(
-        leaf in symbols or ((hooks := leaf.generators[0].hooks) and not symbols.isdisjoint(hooks.depends))
-        for leaf in value.leaves
-    )
+    if not symbols.isdisjoint(value.leaves):
+        return True
+    for leaf in value.leaves:
+        if (hooks := leaf.generators[0].hooks) and not symbols.isdisjoint(hooks.depends):
+            return True
+    return False
 
 
 def _slope(generator: Generator, k: int) -> Scalar:
@@ -89,6 +92,8 @@ class Derivation:
         rates = [(k, rate) for k in bits_of(value.support & ~self._constant) if (rate := self._rate(k))]
         if not rates:
             return field.zero
+        if len(rates) == 1 and rates[0][1] is field.one:
+            return partial_derivative(value, rates[0][0])
         products: list[tuple[Scalar, ...]] = []
         for index, rate in rates:
             if value.mask >> index & 1:
@@ -101,13 +106,22 @@ class Derivation:
         return dot(field, products)
 
 
-def compose(value: Scalar, images: Mapping[Generator, Scalar]) -> Scalar:
-    """The value with generators replaced where they occur directly, and not inside arguments."""
-    result = _compose_polynomial(value.numerator, images)
+def compose(
+    value: Scalar, images: Mapping[Generator, Scalar], watch: Callable[[Scalar], None] = lambda _: None
+) -> Scalar:
+    """The value with generators replaced where they occur directly, and not inside arguments.
+
+    `watch` sees the reciprocal of each factor of the denominator that changes.
+    """
+    if value.size == 1 and (generator := value.generator):
+        return images.get(generator, value)
+    reciprocals = []
     for factor, exponent in value.below.items():
         image = _compose_polynomial(factor.value, images)
-        result *= image.raised(-exponent)
-    return result
+        reciprocals.append(image.raised(-exponent))
+        if image is not factor.value:
+            watch(image.inverse())
+    return value.field.product([_compose_polynomial(value.numerator, images), *reciprocals])
 
 
 def _compose_polynomial(value: Scalar, images: Mapping[Generator, Scalar]) -> Scalar:
@@ -115,20 +129,17 @@ def _compose_polynomial(value: Scalar, images: Mapping[Generator, Scalar]) -> Sc
     changed = [generator for generator in value.generators if generator in images]
     if not changed:
         return value
-    for generator in changed:
-        if images[generator].below:
-            parts = by_degree(value, generator).items()
-            return dot(
-                field, [(_compose_polynomial(c, images), images[generator].raised(k)) for k, c in parts]
-            )
     if all(images[generator].constant is not None for generator in changed):
         numbers = {ring.position(generator.index): images[generator].constant for generator in changed}
+        degree = value.poly.total_degree()
+        check_bits(degree * (max(number.height_bits() for number in numbers.values()) - 1))
         return fraction(field, value.poly.subs(numbers), NO_FACTORS, value.mask)
-    polys, suspects = list(ring.context.gens()), 0
-    for generator in changed:
-        polys[ring.position(generator.index)] = images[generator].poly
-        suspects |= images[generator].mask
-    return polynomial(field, ring.reduce(value.poly.compose(*polys), suspects)[0])
+    # One generator at a time, and those with denominators first, so that the images are never substituted in.
+    generator = next((generator for generator in changed if images[generator].below), changed[0])
+    if value.generator:
+        return images[generator]
+    image, parts = images[generator], by_degree(value, generator).items()
+    return dot(field, [(_compose_polynomial(c, images), image.raised(k)) for k, c in parts])
 
 
 class Substitution:
@@ -153,26 +164,21 @@ class Substitution:
         images = {g: image for g in value.generators if (image := self._image(g)) != g.value}
         if not images:
             return value
-        for factor in value.below:
-            if any(factor.mask >> generator.index & 1 for generator in images):
-                value.field.require(compose(factor.value, images).inverse(), ANY)
-        return compose(value, images)
+        return compose(value, images, lambda inverse: value.field.require(inverse, ANY))
 
     def __call__(self, value: Scalar) -> Scalar:
         try:
             return self._directly(value)
         except Undefined as failure:
             # The normal form may have a pole that the function has not: x^(a−1) is x^a / x.
-            generators = value.generators
-            if not any(_is_power(generator) for generator in generators):
-                if not any(generator.singular for generator in generators):
-                    raise
-            else:
+            if any(map(_is_power, value.generators)):
                 try:
                     return value.field.sum(self._as_powers(term) for term in terms(value))
                 except Undefined:
-                    if value.size == 1 and not any(generator.singular for generator in generators):
+                    if value.size == 1 and not value.has_singular:
                         raise
+            elif not value.has_singular:
+                raise
             raise Unsupported(f"a value is a limit at best ({failure})") from None
 
     def _as_powers(self, term: Scalar) -> Scalar:

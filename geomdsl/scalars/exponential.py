@@ -11,7 +11,7 @@ from math import floor
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
-from geomdsl.scalars.ring import MAX_DEGREE
+from geomdsl.scalars.limits import MAX_DEGREE
 from geomdsl.scalars.scalar import Scalar
 from geomdsl.scalars.structure import factor_with_sines, is_integer, primes, summands
 

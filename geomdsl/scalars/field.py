@@ -5,23 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from flint import arb, fmpq
 
 from geomdsl.core.algebra import Reduction, Undefined, Unsupported
 from geomdsl.core.expr import Call, Contract, Expr, Number, Pi, Power, Sum, Variable
 from geomdsl.core.functions import definition
-from geomdsl.scalars import (
-    calculus,
-    circular,
-    deciding,
-    exponential,
-    numeric,
-    ranges,
-    sampling,
-    special,
-    structure,
-)
+from geomdsl.scalars import calculus, circular, exponential, numeric, ranges, sampling, special, structure
 from geomdsl.scalars.conditions import (
     ANY,
     NONNEGATIVE,
@@ -35,7 +26,7 @@ from geomdsl.scalars.conditions import (
 )
 from geomdsl.scalars.generator import Generator, Limit, Opaque
 from geomdsl.scalars.knowledge import Knowledge
-from geomdsl.scalars.ring import Ring
+from geomdsl.scalars.ring import Ring, bits_of
 from geomdsl.scalars.scalar import NO_FACTORS, Factor, Rational, Scalar, dot, polynomial
 
 _PRIMITIVES: dict[str, Callable[..., Scalar]] = {
@@ -78,12 +69,15 @@ class Scalars:
         # For each monomial t, the q of the generators exp(q t); for each u, the k of the generators Γ(u + k).
         self.exponential_units: dict[Scalar, list[Fraction]] = {}
         self.gamma_offsets: dict[Scalar, list[int]] = {}
+        self.parts: dict[tuple[Hashable, ...], Any] = {}  # The memo of `structure`.
+        self._spans: dict[int, tuple[tuple[Generator, ...], frozenset[Scalar]]] = {}
+        self._integers: dict[int, Scalar] = {}
         self._ledgers = [Ledger()]
         self._known: dict[Hashable, Generator] = {}
         self._factors: dict[Scalar, Factor] = {}
         self._factorisations: dict[Scalar, tuple[fmpq, list[tuple[Factor, int]]]] = {}
         self._derivations: dict[tuple[Scalar, bool], calculus.Derivation] = {}
-        self._calls: dict[tuple[Hashable, ...], tuple[Scalar, Ledger]] = {}
+        self._calls: dict[tuple[Hashable, tuple[Scalar, ...]], tuple[Scalar, Ledger]] = {}
         self._narrowed: dict[tuple[Condition, ...], Knowledge | None] = {}
         self._samples: dict[tuple[Condition, ...], dict[Scalar, Fraction] | None] = {}
         self.zero, self.one = self.number(0), self.number(1)
@@ -134,6 +128,13 @@ class Scalars:
                 self.ring.relate(generator.index, order, power.poly)
         return generator.value
 
+    def spanned(self, mask: int) -> tuple[tuple[Generator, ...], frozenset[Scalar]]:
+        """The generators that have a bit in the mask, latest first, and their leaves."""
+        if mask not in self._spans:
+            generators = tuple([self.generators[index] for index in bits_of(mask)])
+            self._spans[mask] = generators, frozenset().union(*[g.leaves for g in generators])
+        return self._spans[mask]
+
     def _factor(self, base: Scalar) -> Factor:
         if base not in self._factors:
             self._factors[base] = Factor(base)
@@ -152,8 +153,12 @@ class Scalars:
     # Arithmetic and functions
 
     def number(self, value: Rational) -> Scalar:
-        constant = fmpq(value) if isinstance(value, (int, fmpq)) else fmpq(value.numerator, value.denominator)
-        return Scalar(self, constant, None, NO_FACTORS, 0)
+        if not isinstance(value, int):
+            constant = value if isinstance(value, fmpq) else fmpq(value.numerator, value.denominator)
+            return Scalar(self, constant, None, NO_FACTORS, 0)
+        if value not in self._integers:
+            self._integers[value] = Scalar(self, fmpq(value), None, NO_FACTORS, 0)
+        return self._integers[value]
 
     def dot(self, products: Iterable[Iterable[Scalar]]) -> Scalar:
         return dot(self, products)
@@ -169,17 +174,17 @@ class Scalars:
         return result
 
     def _memoised(self, operation: Callable[..., Scalar], *arguments: Scalar) -> Scalar:
-        key = (operation, *arguments)
-        if key not in self._calls:
+        key = operation, arguments
+        known = self._calls.get(key)
+        if known is None:
             with self.record(propagate=False) as ledger:
-                self._calls[key] = operation(*arguments), ledger
-        value, ledger = self._calls[key]
-        self.replay(ledger)
-        return value
+                known = self._calls[key] = operation(*arguments), ledger
+        self.replay(known[1])
+        return known[0]
 
     def power(self, base: Scalar, exponent: Scalar) -> Scalar:
-        if exponent.constant is not None and exponent.constant.q == 1:
-            return base ** int(exponent.constant.p)
+        if (whole := exponent.integer) is not None:
+            return base**whole
         return self._memoised(exponential.power, base, exponent)
 
     def call(self, name: str, *arguments: Scalar) -> Scalar:
@@ -265,13 +270,14 @@ class Scalars:
         self._ledgers[-1].merge(ledger)
 
     def use(self, *names: str) -> None:
-        self._ledgers[-1].assumptions.update(dict.fromkeys(sorted(names)))
+        for name in sorted(names):
+            self._ledgers[-1].assumptions[name] = None
 
     def require(self, value: Scalar, signs: Signs, what: str = "a quantity") -> None:
         """Note a condition, unless it certainly holds. `ANY` asks only that there be a value."""
         if signs == ANY:
             conditions = [Condition(value, ANY)] if value.constant is None else []
-        elif signs == NONZERO and value and not any(generator.singular for generator in value.generators):
+        elif signs == NONZERO and value and not value.has_singular:
             # Most are sums, whose signs are not worth a search.
             bases = [base for base, exponent in structure.factor(value)[1] if exponent > 0]
             conditions = [Condition(b, signs) for b in bases if b.size > 1 or 0 in self.possible_signs(b)]
@@ -284,10 +290,14 @@ class Scalars:
             conditions = [] if possible <= signs else [Condition(value, signs)]
         self._ledgers[-1].conditions.update(dict.fromkeys(conditions))
 
-    def _learnt(self) -> None:
-        self.knowledge.forget()
-        for memo in (self._calls, self._narrowed, self._samples):
-            memo.clear()
+    def _learnt(self, about: int = -1) -> None:
+        """Drop what was derived about scalars that have a generator in the mask."""
+        self.knowledge.forget(about)
+        stale = [key for key in self._calls if any(value.support & about for value in key[1])]
+        for key in stale:
+            del self._calls[key]
+        self._narrowed.clear()
+        self._samples.clear()
 
     def bound(self, leaf: Scalar, limit: Scalar, lower: bool, strict: bool) -> None:
         """Declare one end of a leaf's range. It says nothing about the leaves of the limit."""
@@ -300,7 +310,9 @@ class Scalars:
         if generator.limits and not self.possible_signs(gap) & signs:
             raise Undefined("a declared range is empty: its ends contradict each other")
         generator.limits.append(ranges.tightened(generator, Limit(limit, lower, strict)))
-        self._learnt()
+        # Nothing can rest on the newest generator without having it, if it is a variable of integration.
+        alone = generator is self.generators[-1] and generator.is_dummy
+        self._learnt(leaf.support if alone else -1)
 
     def assume(self, value: Scalar, signs: Signs, name: str | None = None) -> None:
         """From now on the value has these signs. Without a name it is a fact, which is never listed."""
@@ -315,7 +327,7 @@ class Scalars:
 
     def under(self, conditions: Iterable[Condition]) -> Knowledge | None:
         """What is known where the conditions hold, or None if they certainly hold nowhere."""
-        key = tuple(condition for condition in conditions if condition.signs != ANY)
+        key = tuple([condition for condition in conditions if condition.signs != ANY])
         if not key:
             return self.knowledge
         if key not in self._narrowed:
@@ -338,7 +350,11 @@ class Scalars:
         return signs
 
     def vanishes(self, value: Scalar, conditions: Iterable[Condition] = ()) -> bool:
-        return not value or deciding.vanishes(value, list(conditions))
+        if not any(generator.arguments for generator in value.generators):
+            return not value
+        from geomdsl.scalars.deciding import vanishes
+
+        return vanishes(value, list(conditions))
 
     def sample(self, conditions: Iterable[Condition]) -> Mapping[Scalar, Fraction] | None:
         """A point that certainly meets the ranges, the assumptions and the conditions, if one is found."""
@@ -370,8 +386,10 @@ class Scalars:
         with self.record(propagate=False) as whole:
             self.replay(ledger)
             if operator == "∝":
+                from geomdsl.scalars.deciding import proportional
+
                 ratio = left / right if right else right
-                holds = bool(ratio) and deciding.proportional(ratio, list(whole.conditions), gradient, varies)
+                holds = bool(ratio) and proportional(ratio, list(whole.conditions), gradient, varies)
             else:
                 gap = left - right
                 wanted = {">": POSITIVE, ">=": NONNEGATIVE}.get(operator)
@@ -389,10 +407,16 @@ class Scalars:
     def collect(self, value: Scalar, symbols: Iterable[Scalar]) -> list[tuple[Scalar, Scalar]]:
         """The value as a sum of products of a part that depends on the symbols and one that does not."""
         chosen = frozenset(symbols)
-        return structure.collect(value, [g for g in value.generators if calculus.depends(g.value, chosen)])
+        return [
+            *structure.collect(value, *[g for g in value.generators if calculus.depends(g.value, chosen)])
+        ]
 
     def ball(self, value: Scalar, point: numeric.Point, bits: int = 64) -> arb:
         return numeric.ball(value, point, bits)
+
+    def graph(self, value: Scalar, point: numeric.Point, symbol: Scalar) -> Callable[[arb], arb]:
+        """The value as a function of one symbol, with the others at a point."""
+        return numeric.graph(value, point, symbol)
 
     def enclose(self, value: Scalar, point: numeric.Point) -> arb:
         return numeric.Enclosure(point)(value)

@@ -7,11 +7,12 @@ free of g, may all have one sign. Every answer is a superset of the true signs.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from math import comb
+from math import comb, prod
+from typing import Any
 
-from flint import fmpq_poly
+import flint
 
 from geomdsl.scalars import ranges
 from geomdsl.scalars.calculus import compose
@@ -31,7 +32,6 @@ from geomdsl.scalars.conditions import (
 )
 from geomdsl.scalars.generator import Generator, Limit
 from geomdsl.scalars.numeric import ball, ball_signs
-from geomdsl.scalars.ring import Poly
 from geomdsl.scalars.scalar import Scalar, polynomial
 from geomdsl.scalars.structure import Factors, by_degree, factor
 
@@ -42,6 +42,7 @@ NO_NAMES: Names = frozenset()
 _STEPS = 400
 _GLANCE = 40
 _LARGEST = 400
+_MOST_PRODUCTS = 10_000
 _HIGHEST_DEGREE = 24
 _MOST_FACTORS = 6
 
@@ -63,19 +64,25 @@ class Knowledge:
         self._products: list[tuple[Factors, Signs, Names]] = []
         self._limits: dict[Generator, tuple[Limit, ...]] = {}
         self._divisors: list[Scalar] = []
-        self.forget()
-
-    def forget(self) -> None:
-        """Drop what was derived, once more is known."""
+        # Strict signs that rest on no assumption. Nothing that is learnt later can change them.
+        self._certain: dict[Scalar, Answer] = {}
         self._memo: dict[Scalar, Answer] = {}
         self._asked: dict[tuple[Scalar, int], Answer] = {}
         self._comparisons: dict[Generator, list[tuple[Scalar, Signs, Names]]] = {}
         self._depths: dict[Generator, int] = {}
 
+    def forget(self, about: int = -1) -> None:
+        """Drop what was derived about the generators in a mask, once more is known."""
+        self._memo = {value: known for value, known in self._memo.items() if not value.support & about}
+        self._asked = {key: known for key, known in self._asked.items() if not key[0].support & about}
+        self._comparisons = {g: known for g, known in self._comparisons.items() if not g.value.mask & about}
+        self._depths = {}
+
     def copy(self) -> Knowledge:
         other = Knowledge(self.budget)
         other._facts, other._limits = self._facts.copy(), self._limits.copy()
         other._products, other._divisors = self._products.copy(), self._divisors.copy()
+        other._certain = self._certain.copy()
         return other
 
     def rank(self, generator: Generator) -> tuple[int, int]:
@@ -88,11 +95,12 @@ class Knowledge:
 
     def ask(self, value: Scalar, steps: int = _STEPS) -> Answer:
         """The signs of a scalar, with a fresh budget."""
-        if (value, steps) not in self._asked:
+        answer = self._asked.get((value, steps))
+        if answer is None:
             self.budget.steps = steps
-            self._asked[value, steps] = self._tracked(value)
+            answer = self._asked[value, steps] = self._tracked(value)
         self.budget.steps = _STEPS
-        return self._asked[value, steps]
+        return answer
 
     def _glance(self, value: Scalar) -> Answer:
         """The signs, from a small part of what is left of the budget."""
@@ -104,18 +112,21 @@ class Knowledge:
 
     def _tracked(self, value: Scalar) -> Answer:
         if value.constant is not None:
-            return (POSITIVE if value.constant > 0 else NEGATIVE if value else ZERO), NO_NAMES
-        if value not in self._memo:
-            self._memo[value] = self._facts.get(value, (ANY, NO_NAMES))  # It ends any circular search.
-            outer, self.used = self.used, set()
-            try:
-                signs = self._scalar(value)
-                self._memo[value] = signs, frozenset(self.used if signs != ANY else ())
-            finally:
-                self.used = outer
-            if self.budget.steps <= 0:
-                return self._memo.pop(value)
-        return self._memo[value]
+            return (POSITIVE if value.constant.p > 0 else NEGATIVE if value else ZERO), NO_NAMES
+        if answer := self._certain.get(value) or self._memo.get(value):
+            return answer
+        self._memo[value] = self._facts.get(value, (ANY, NO_NAMES))  # It ends any circular search.
+        outer, self.used = self.used, set()
+        try:
+            signs = self._scalar(value)
+            answer = self._memo[value] = signs, frozenset(self.used if signs != ANY else ())
+        finally:
+            self.used = outer
+        if signs in (POSITIVE, NEGATIVE) and not answer[1]:
+            self._certain[value] = answer
+        if self.budget.steps <= 0:
+            del self._memo[value]
+        return answer
 
     def signs(self, value: Scalar) -> Signs:
         signs, names = self._tracked(value)
@@ -134,7 +145,7 @@ class Knowledge:
             signs = times(signs, POSITIVE if content > 0 else NEGATIVE)
         if -1 in times(signs, signs) and self.budget.steps > 0:
             signs &= self._by_cases(value, factors)
-        if 0 in signs and len(factors) > 1 and any(generator.singular for generator in value.generators):
+        if 0 in signs and len(factors) > 1 and value.has_singular:
             return ANY  # A zero may meet a pole.
         return signs
 
@@ -256,7 +267,7 @@ class Knowledge:
             if quotient and not divisor.support & value.field.ring.algebraic:
                 yield plus(times(self.signs(quotient), self.signs(divisor)), self.signs(rest))
 
-    def _termwise(self, parts: dict[int, Scalar], top: Generator) -> Signs:
+    def _termwise(self, parts: Mapping[int, Scalar], top: Generator) -> Signs:
         total = ZERO
         for k, part in parts.items():
             total = plus(total, times(self.signs(part), raised(self.signs(top.value), k) if k else POSITIVE))
@@ -288,14 +299,18 @@ class Knowledge:
             ends.append((limit.value, 1) if limit else (infinity, 0))
             self.used |= limit.names if limit else NO_NAMES
         (a, b), (c, d) = ends
+        lows, highs = ([end.raised(k) for k in range(degree + 1)] for end in (a, c))
         # Σ coefficients[k] (a u + c t)^k (b u + d t)^(degree − k), by powers of t.
         rows: list[list[tuple[Scalar, ...]]] = [[] for _ in coefficients]
         for k, coefficient in enumerate(coefficients):
             for i, j in product(range(k + 1), range(degree - k + 1)) if coefficient else ():
-                if weight := comb(k, i) * comb(degree - k, j) * b ** (degree - k - j) * d**j:
-                    rows[i + j].append((field.number(weight), coefficient, a.raised(k - i), c.raised(i)))
+                weight = comb(k, i) * comb(degree - k, j) * b ** (degree - k - j) * d**j
+                if weight and lows[k - i] and highs[i]:
+                    rows[i + j].append((field.number(weight), coefficient, lows[k - i], highs[i]))
         total, edges = ZERO, frozenset[int]()
         for power, row in enumerate(rows):
+            if sum(prod(part.size for part in term) for term in row) > _MOST_PRODUCTS:
+                return ANY
             signs = self.signs(field.dot(row))
             if (total := plus(total, signs)) == ANY:
                 return ANY
@@ -308,7 +323,7 @@ class Knowledge:
         if any(coefficient.constant is None for coefficient in coefficients):
             return ANY
         low, high = (limit.value.constant if limit else None for limit in (lower, upper))
-        poly: Poly = fmpq_poly([coefficient.constant for coefficient in coefficients])
+        poly: Any = flint.fmpq_poly([coefficient.constant for coefficient in coefficients])
         for root, _ in poly.complex_roots():
             outside = (low is not None and root.real < low) or (high is not None and root.real > high)
             if root.imag.contains(0) and not outside:
@@ -334,7 +349,7 @@ class Knowledge:
             return True
         content, factors = factor(value)
         signs = times(signs, POSITIVE if content > 0 else NEGATIVE)
-        if any(generator.singular for generator in value.generators) and len(factors) > 1:
+        if value.has_singular and len(factors) > 1:
             return True
         unknown = []
         for base, exponent in factors:
@@ -390,7 +405,7 @@ class Knowledge:
             if side <= (NONNEGATIVE if lower else NONPOSITIVE)
         )
 
-    def _add_discriminant(self, parts: dict[int, Scalar], signs: Signs, names: Names) -> bool:
+    def _add_discriminant(self, parts: Mapping[int, Scalar], signs: Signs, names: Names) -> bool:
         """A quadratic that takes the sign opposite to its leading coefficient's has real roots."""
         if max(parts) != 2 or self.budget.steps <= 0:
             return True

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import cache
 
-from flint import acb, arb, ctx, fmpq
+import flint
+from flint import arb, ctx, fmpq
 
 from geomdsl.core.algebra import Unsupported
 from geomdsl.scalars.conditions import ANY, NEGATIVE, POSITIVE, ZERO, Signs
@@ -42,7 +44,7 @@ _FUNCTIONS: dict[str, Callable[..., arb]] = {
     "asin": arb.asin,
     "atan": arb.atan,
     "Gamma": arb.gamma,
-    "polygamma": lambda n, x: acb(x).polygamma(acb(n)).real,
+    "polygamma": lambda n, x: flint.acb(x).polygamma(flint.acb(n)).real,
     "zeta": arb.zeta,
     "normal_cdf": lambda x: (-x / arb(2).sqrt()).erfc() / 2,
     "gamma_upper": lambda a, x: x.gamma_upper(a),
@@ -52,6 +54,15 @@ _FUNCTIONS: dict[str, Callable[..., arb]] = {
     "besselk": lambda order, x: x.bessel_k(order),
     "bessely": lambda order, x: x.bessel_y(order),
 }
+
+
+def _apply(generator: Generator, arguments: list[arb]) -> arb:
+    for argument in arguments:
+        if not argument.is_finite():
+            return arb.nan()
+    if generator.kind == "root":
+        return _root(arguments[0], generator.degree)
+    return _FUNCTIONS[generator.kind](*arguments)
 
 
 class Enclosure:
@@ -77,12 +88,7 @@ class Enclosure:
             return generator.hooks.ball({symbol: self(symbol) for symbol in generator.hooks.depends})
         if generator.is_leaf:
             raise Unsupported(f"{generator!r} has no value")
-        arguments = [self(argument) for argument in generator.arguments]
-        if not all(argument.is_finite() for argument in arguments):
-            return arb.nan()
-        if generator.kind == "root":
-            return _root(arguments[0], generator.degree)
-        return _FUNCTIONS[generator.kind](*arguments)
+        return _apply(generator, [self(argument) for argument in generator.arguments])
 
     def __call__(self, value: Scalar) -> arb:
         if value.constant is not None:
@@ -99,6 +105,81 @@ class Enclosure:
         for factor, exponent in value.below.items():
             total /= _power(self(factor.value), exponent)
         return total
+
+
+class _Program:
+    """A scalar as steps in one symbol, each of which fills a slot. The rest is evaluated once."""
+
+    def __init__(self, value: Scalar, point: Point, symbol: Scalar) -> None:
+        self._fixed, self._symbol = Enclosure(point), symbol
+        self._slots: dict[Scalar | tuple[int, int], int] = {symbol: 0}
+        self._steps: list[Callable[[list[arb]], arb]] = []
+        self._result = self._slot(value)
+
+    def __call__(self, x: arb) -> arb:
+        values = [x]
+        for step in self._steps:
+            values.append(step(values))
+        return values[self._result]
+
+    def _add(self, key: Scalar | tuple[int, int], step: Callable[[list[arb]], arb]) -> None:
+        self._steps.append(step)
+        self._slots[key] = len(self._steps)
+
+    def _slot(self, value: Scalar) -> int:
+        if value not in self._slots:
+            if self._symbol not in value.leaves:
+                constant = self._fixed(value)
+                self._add(value, lambda _: constant)
+            elif generator := value.generator:
+                slots = [self._slot(argument) for argument in generator.arguments]
+                self._add(value, lambda values: _apply(generator, [values[slot] for slot in slots]))
+            else:
+                self._add(value, self._fraction(value))
+        return self._slots[value]
+
+    def _raised(self, base: Scalar, exponent: int) -> int:
+        slot = self._slot(base)
+        if exponent > 1 and (slot, exponent) not in self._slots:
+            low, high = self._raised(base, exponent // 2), self._raised(base, exponent - exponent // 2)
+            self._add((slot, exponent), lambda values: values[low] * values[high])
+        return self._slots[slot, exponent] if exponent > 1 else slot
+
+    def _fraction(self, value: Scalar) -> Callable[[list[arb]], arb]:
+        weights: dict[tuple[int, ...], arb] = {}
+        for coefficient, powers in value.monomials:
+            weight, slots = arb(coefficient), []
+            for index, exponent in powers:
+                base = value.field.generators[index].value
+                if self._symbol in base.leaves:
+                    slots.append(self._raised(base, exponent))
+                else:
+                    weight *= _power(self._fixed(base), exponent)
+            weights[tuple(slots)] = weights.get(tuple(slots), 0) + weight
+        divisors = [self._raised(factor.value, exponent) for factor, exponent in value.below.items()]
+
+        def step(values: list[arb]) -> arb:
+            total = arb(0)
+            for slots, term in weights.items():
+                for slot in slots:
+                    term *= values[slot]
+                total += term
+            for slot in divisors:
+                total /= values[slot]
+            return total
+
+        return step
+
+
+def graph(value: Scalar, point: Point, symbol: Scalar) -> Callable[[arb], arb]:
+    """The value as a function of a symbol on which no opaque depends, at the precision of each call."""
+
+    @cache
+    def program(doublings: int) -> _Program:
+        with ctx.workprec(64 << doublings):
+            return _Program(value, point, symbol)
+
+    return lambda x: program((ctx.prec // 64).bit_length())(x)
 
 
 def _power(x: arb, exponent: int) -> arb:

@@ -20,8 +20,8 @@ from geomdsl.scalars.conditions import POSITIVE, ZERO, Signs
 from geomdsl.scalars.exponential import absolute_log
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.knowledge import Knowledge
-from geomdsl.scalars.scalar import Scalar
-from geomdsl.scalars.structure import collect, factor, summands, to_fraction
+from geomdsl.scalars.scalar import Scalar, to_fraction
+from geomdsl.scalars.structure import collect, factor, summands
 
 Images = dict[Generator, Scalar]
 
@@ -243,7 +243,7 @@ def vanishes(value: Scalar, knowledge: Knowledge, depth: int = 0) -> bool:
                 return True
     # A sum of logarithms and angles may vanish separately in the coefficient of each monomial.
     others = [g for g in value.generators if g.kind not in ("log", "asin", "atan", "pi")]
-    parts = collect(value.numerator, others) if len(others) < len(value.generators) else []
+    parts = collect(value.numerator, *others) if len(others) < len(value.generators) else []
     return len(parts) > 1 and all(vanishes(part, knowledge, depth) for _, part in parts)
 
 

@@ -8,22 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import compress, count
-from math import comb
+from math import lcm
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from geomdsl.core.algebra import Unsupported
+from geomdsl.scalars.limits import Poly
 
-# An fmpq_mpoly. It belongs to the context of the moment, and is stale once a generator is added.
-Poly = Any
 # A coefficient, and pairs of a generator's index and its exponent.
 Monomial = tuple[fmpq, list[tuple[int, int]]]
 
-MAX_DEGREE = 100_000
-MAX_TERMS = 1_000_000
-MAX_BITS = 1_000_000
-_MAX_PAIRS = 400_000_000
 # Past these a polynomial is kept whole, which loses cancellation and never soundness.
 _FACTORED_DEGREE = 400
 _FACTORED_TERMS = 50_000
@@ -37,23 +31,29 @@ def bits_of(mask: int) -> Iterator[int]:
         mask ^= 1 << index
 
 
-def multiply(left: Poly, right: Poly) -> Poly:
-    if len(left) * len(right) <= _MAX_PAIRS:
-        product = left * right
-        if len(product) <= MAX_TERMS:
-            return product
-    raise Unsupported(f"a polynomial grows past {MAX_TERMS} terms")
+def _primitive(poly: Poly) -> Poly:
+    """The multiple with coprime integer coefficients, of which the leading one is positive."""
+    monic = poly / poly.leading_coefficient()
+    return monic * lcm(*[int(coefficient.q) for coefficient in monic.coeffs()])
 
 
-def check_power(poly: Poly, exponent: int) -> None:
-    degree = int(poly.total_degree()) * exponent
-    if degree > MAX_DEGREE:
-        raise Unsupported(f"a power has a degree above {MAX_DEGREE}")
-    if len(poly) > 1 and exponent > 3:
-        variables = sum(1 for d in poly.degrees() if d)
-        terms = min(comb(len(poly) + exponent - 1, exponent), comb(degree + variables, variables))
-        if terms > MAX_TERMS or terms * exponent > 20 * MAX_TERMS:
-            raise Unsupported(f"a power of a sum grows past {MAX_TERMS} terms")
+def _irreducibles(poly: Poly) -> list[tuple[Poly, int]]:
+    """The primitive factors of a polynomial that no generator divides."""
+    context, degrees = poly.context(), poly.degrees()
+    used = list(compress(count(), degrees))
+    for position in used:
+        if degrees[position] == 1:  # a g + b is the gcd of a and b times an irreducible polynomial.
+            slope = poly.derivative(position)
+            common = slope.gcd(poly) if len(slope) > 1 else context.constant(1)
+            return [(_primitive(poly / common), 1), *(_irreducibles(common) if len(common) > 1 else ())]
+    if poly.total_degree() > _FACTORED_DEGREE or len(poly) > _FACTORED_TERMS:
+        return [(_primitive(poly), 1)]
+    if len(degrees) <= 32:
+        return [(factor, int(exponent)) for factor, exponent in poly.factor()[1]]
+    # FLINT's time grows quickly with the number of variables, even of unused ones.
+    names = context.names()
+    narrow = poly.project_to_context(fmpq_mpoly_ctx.get(tuple(names[k] for k in used), "lex"))
+    return [(factor.project_to_context(context), int(exponent)) for factor, exponent in narrow.factor()[1]]
 
 
 class Ring:
@@ -63,20 +63,23 @@ class Ring:
         self.size = 0
         self.algebraic = 0
         self._relations: dict[int, tuple[Poly, int]] = {}
-        self._resize(8)
+        self._resize(16)
 
     def _resize(self, capacity: int) -> None:
         self.capacity = capacity
         self.context: Any = fmpq_mpoly_ctx.get(tuple(f"x{k}" for k in reversed(range(capacity))), "lex")
-        self._relations = {k: (self.lift(poly), mask) for k, (poly, mask) in self._relations.items()}
+        self._bits = [1 << k for k in reversed(range(capacity))]
 
-    def lift(self, poly: Poly) -> Poly:
+    def lift(self, poly: Poly, mask: int) -> Poly:
+        """A stale polynomial in the present context. `mask` has a bit for each of its generators."""
+        if len(poly) == 1 and mask.bit_count() == 1:
+            return self.variable(mask.bit_length() - 1) ** poly.total_degree() * poly.leading_coefficient()
         return poly.project_to_context(self.context)
 
     def extend(self) -> int:
         """The index of a new generator."""
         if self.size == self.capacity:
-            self._resize(self.capacity + max(8, self.capacity // 16 * 8))
+            self._resize(self.capacity + max(16, self.capacity // 16 * 8))
         self.size += 1
         return self.size - 1
 
@@ -92,8 +95,7 @@ class Ring:
 
     def mask(self, poly: Poly) -> int:
         """A bit for each generator that occurs."""
-        top = self.capacity - 1
-        return sum([1 << (top - k) for k in compress(count(), poly.degrees())]) if poly else 0
+        return sum(compress(self._bits, poly.degrees())) if poly else 0
 
     def reduce(self, poly: Poly, suspects: int) -> tuple[Poly, int]:
         """The remainder, if only `suspects` can be past their order, and the generators brought in."""
@@ -102,6 +104,9 @@ class Ring:
         while suspects:
             index = suspects.bit_length() - 1
             relation, mask = self._relations[index]
+            if relation.context() is not self.context:
+                relation = relation.project_to_context(self.context)
+                self._relations[index] = relation, mask
             poly %= relation
             brought |= mask
             suspects = (suspects ^ 1 << index) | mask & self.algebraic
@@ -129,13 +134,8 @@ class Ring:
         _, powers = next(self.monomials(content))
         if len(poly) == 1:
             return poly.leading_coefficient(), powers, []
-        poly = poly / content
-        if poly.total_degree() > _FACTORED_DEGREE or len(poly) > _FACTORED_TERMS:
-            return poly.leading_coefficient(), powers, [(poly / poly.leading_coefficient(), 1)]
-        if self.capacity <= 32:
-            constant, rest = poly.factor()
-        else:  # FLINT's time grows quickly with the number of variables, even of unused ones.
-            names = tuple(f"x{k}" for k in bits_of(self.mask(poly)))
-            constant, rest = poly.project_to_context(fmpq_mpoly_ctx.get(names, "lex")).factor()
-            rest = [(self.lift(factor), exponent) for factor, exponent in rest]
-        return constant, powers, [(factor, int(exponent)) for factor, exponent in rest]
+        factors = _irreducibles(poly / content)
+        constant = poly.leading_coefficient()
+        for factor, exponent in factors:
+            constant /= factor.leading_coefficient() ** exponent
+        return constant, powers, factors

@@ -75,8 +75,9 @@ def _point(leaves: Iterable[Generator], guide: Knowledge, rng: Random) -> dict[S
     return point
 
 
-def _all_hold(conditions: Sequence[Condition], point: dict[Scalar, Fraction]) -> bool:
-    for bits in _PRECISIONS:
+def _all_hold(conditions: Sequence[Condition], point: dict[Scalar, Fraction], patient: bool) -> bool:
+    """Another point is usually cheaper than more bits, so only a `patient` check raises the precision."""
+    for bits in _PRECISIONS if patient else _PRECISIONS[:1]:
         with ctx.workprec(bits):
             enclosure, doubtful = Enclosure(point), []
             for condition in conditions:
@@ -111,7 +112,7 @@ def sample(field: Scalars, conditions: Sequence[Condition]) -> dict[Scalar, Frac
         for attempt in range(_TRIES):
             guide = field.knowledge if attempt < _PLAIN_TRIES else field.under(conditions) or field.knowledge
             point = _point(filter(_is_chosen, leaves), guide, rng)
-            if _all_hold(wanted, point):
+            if _all_hold(wanted, point, patient=attempt >= _PLAIN_TRIES):
                 return point
     except Unsupported:
         pass
@@ -128,7 +129,7 @@ def seems_nonzero(value: Scalar, conditions: Sequence[Condition]) -> bool:
     rng = Random(0)
     try:
         points = (_point(leaves, field.knowledge, rng) for _ in range(_PLAIN_TRIES))
-        return any(_all_hold(wanted, point) for point in points)
+        return any(_all_hold(wanted, point, patient=False) for point in points)
     except Unsupported:
         return False
 

@@ -7,32 +7,55 @@ but equal scalars with roots in a denominator may be written differently.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from flint import fmpq
 from flint.utils.flint_exceptions import DomainError
 
-from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.algebra import Undefined
 from geomdsl.scalars.conditions import NONZERO
-from geomdsl.scalars.ring import MAX_BITS, MAX_DEGREE, Monomial, Poly, bits_of, check_power, multiply
+from geomdsl.scalars.limits import (
+    FEW_PAIRS,
+    MAX_DEGREE,
+    Poly,
+    check_bits,
+    check_degree,
+    checked,
+    multiply,
+    power,
+)
+from geomdsl.scalars.ring import Monomial
 
 if TYPE_CHECKING:
     from geomdsl.scalars.field import Scalars
     from geomdsl.scalars.generator import Generator
 
 Rational = int | Fraction | fmpq
+T = TypeVar("T")
+
+
+class _lazy(Generic[T]):
+    """As `functools.cached_property`, without its lock, which costs more than most of what is cached here."""
+
+    def __init__(self, compute: Callable[[Scalar], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, owner: Scalar, _: type) -> T:
+        value = self._compute(owner)
+        setattr(owner, self._compute.__name__, value)
+        return value
 
 
 class Factor:
     """An irreducible polynomial. A field has one of each, so denominators compare by identity."""
 
-    __slots__ = ("_context", "_powers", "mask", "value")
+    __slots__ = ("_context", "_powers", "mask", "size", "value")
 
     def __init__(self, value: Scalar) -> None:
         self.value = value
-        self.mask = value.support
+        self.mask, self.size = value.support, value.size
         self._context = None
         self._powers: dict[int, Poly] = {}
 
@@ -41,14 +64,15 @@ class Factor:
         if context is not self._context:
             self._context, self._powers = context, {1: self.value.poly}
         if exponent not in self._powers:
-            check_power(self._powers[1], exponent)
-            self._powers[exponent] = self._powers[1] ** exponent
+            self._powers[exponent] = power(self._powers[1], exponent)
         return self._powers[exponent]
 
 
 # Never changed once a scalar holds it.
 Denominator = dict[Factor, int]
 NO_FACTORS: Denominator = {}
+# One fraction of a sum, not yet reduced or cancelled.
+Part = tuple[Denominator, Poly]
 
 
 class Scalar:
@@ -57,19 +81,7 @@ class Scalar:
     `mask` has a bit for each generator of the numerator, and perhaps more.
     """
 
-    __slots__ = (
-        "_context",
-        "_generators",
-        "_hash",
-        "_leaves",
-        "_monomials",
-        "_poly",
-        "_support",
-        "below",
-        "constant",
-        "field",
-        "mask",
-    )
+    _hash: int | None = None
 
     def __init__(self, field: Scalars, constant: Any, poly: Poly, below: Denominator, mask: int) -> None:
         self.field = field
@@ -78,72 +90,76 @@ class Scalar:
         self._context = None if poly is None else field.ring.context
         self.below = below
         self.mask = mask
-        self._hash: int | None = None
-        self._support: int | None = None
-        self._generators: tuple[Generator, ...] | None = None
-        self._monomials: list[Monomial] | None = None
-        self._leaves: frozenset[Scalar] | None = None
 
     @property
     def poly(self) -> Poly:
         ring = self.field.ring
         if self._context is not ring.context:
             constant = self.constant
-            self._poly = ring.lift(self._poly) if constant is None else ring.context.constant(constant)
+            self._poly = (
+                ring.lift(self._poly, self.mask) if constant is None else ring.context.constant(constant)
+            )
             self._context = ring.context
         return self._poly
 
-    @property
+    @_lazy
     def rational(self) -> Fraction | None:
-        return None if self.constant is None else Fraction(int(self.constant.p), int(self.constant.q))
+        return None if self.constant is None else to_fraction(self.constant)
+
+    @property
+    def integer(self) -> int | None:
+        return int(self.constant.p) if self.constant is not None and self.constant.q == 1 else None
 
     @property
     def size(self) -> int:
-        return len(self.poly)
+        """The number of terms of the numerator."""
+        return len(self._poly) if self.constant is None else int(bool(self.constant))
 
-    @property
+    @_lazy
     def support(self) -> int:
         """A bit for each generator that occurs, above or below."""
-        if self._support is None:
-            self._support = self.mask = self.mask and self.field.ring.mask(self.poly)
-            for factor in self.below:
-                self._support |= factor.mask
-        return self._support
+        support = self.mask = self.mask and self.field.ring.mask(self.poly)
+        for factor in self.below:
+            support |= factor.mask
+        return support
 
-    @property
+    @_lazy
     def generators(self) -> tuple[Generator, ...]:
         """Latest first."""
-        if self._generators is None:
-            self._generators = tuple([self.field.generators[index] for index in bits_of(self.support)])
-        return self._generators
+        return self.field.spanned(self.support)[0]
 
-    @property
+    @_lazy
+    def leaves(self) -> frozenset[Scalar]:
+        """The symbols and opaques that occur at any depth."""
+        return self.field.spanned(self.support)[1]
+
+    @_lazy
     def generator(self) -> Generator | None:
-        generators = self._generators or self.generators
-        if len(generators) != 1:
-            return None
-        return generators[0] if generators[0].value is self or generators[0].value == self else None
+        """The generator that this scalar is, if it is one."""
+        generators = self.generators
+        return generators[0] if len(generators) == 1 and generators[0].value == self else None
 
-    @property
+    @_lazy
     def monomials(self) -> list[Monomial]:
         """The terms of the numerator."""
-        if self._monomials is None:
-            self._monomials = list(self.field.ring.monomials(self.poly))
-        return self._monomials
-
-    @property
-    def leaves(self) -> frozenset[Scalar]:
-        if self._leaves is None:
-            self._leaves = frozenset().union(*[generator.leaves for generator in self.generators])
-        return self._leaves
+        return list(self.field.ring.monomials(self.poly))
 
     @property
     def numerator(self) -> Scalar:
-        return fraction(self.field, self.poly, NO_FACTORS, self.mask) if self.below else self
+        return self._above if self.below else self
 
-    @property
+    @_lazy
+    def _above(self) -> Scalar:
+        return fraction(self.field, self.poly, NO_FACTORS, self.mask)
+
+    @_lazy
     def denominator(self) -> Scalar:
         return self.field.product(factor.value**exponent for factor, exponent in self.below.items())
+
+    @property
+    def has_singular(self) -> bool:
+        """Whether a generator may be infinite where this is finite, so that a zero factor shows nothing."""
+        return any(generator.singular for generator in self.generators)
 
     @property
     def safe_pivot(self) -> bool:
@@ -152,7 +168,7 @@ class Scalar:
     @property
     def leads_negative(self) -> bool:
         """True for exactly one of u and −u, unless u is zero."""
-        return bool(self) and self.poly.leading_coefficient() < 0
+        return bool((self._poly.leading_coefficient() if self.constant is None else self.constant).p < 0)
 
     def __bool__(self) -> bool:
         return self.constant is None or bool(self.constant)
@@ -162,9 +178,9 @@ class Scalar:
             if self.constant is not None:
                 self._hash = hash((self.constant.p, self.constant.q))
             else:  # Neither the names of the variables nor the order of the terms change as the ring grows.
-                poly = self.poly
+                poly = self._poly
                 text = str(poly) if len(poly) < 12 else (len(poly), self.support, str(poly.coefficient(0)))
-                self._hash = hash((text, frozenset(self.below.items())))
+                self._hash = hash((text, frozenset(self.below.items())) if self.below else text)
         return self._hash
 
     def __eq__(self, other: object) -> bool:
@@ -176,7 +192,11 @@ class Scalar:
             return (
                 self.constant is not None and other.constant is not None and self.constant == other.constant
             )
-        return self.below == other.below and self.poly == other.poly
+        if self.below != other.below or len(self._poly) != len(other._poly):
+            return False
+        if self._context is other._context:
+            return bool(self._poly == other._poly)
+        return hash(self) == hash(other) and self.poly == other.poly
 
     def __repr__(self) -> str:
         terms = (
@@ -192,10 +212,14 @@ class Scalar:
 
     def scaled(self, factor: fmpq) -> Scalar:
         if self.constant is not None:
-            return Scalar(self.field, self.constant * factor, None, NO_FACTORS, 0)
+            return _number(self.field, self.constant * factor)
         if not factor:
             return self.field.zero
-        return self if factor == 1 else Scalar(self.field, None, self.poly * factor, self.below, self.mask)
+        if factor == 1:
+            return self
+        poly = self.poly * factor
+        check_bits(poly.leading_coefficient().height_bits())
+        return Scalar(self.field, None, poly, self.below, self.mask)
 
     def __add__(self, other: Scalar | Rational) -> Scalar:
         field = self.field
@@ -203,7 +227,7 @@ class Scalar:
             other = field.number(other)
         if self.constant is not None:
             if other.constant is not None:
-                return Scalar(field, self.constant + other.constant, None, NO_FACTORS, 0)
+                return _number(field, self.constant + other.constant)
             if not self.constant:
                 return other
         elif not other:
@@ -230,9 +254,8 @@ class Scalar:
             return self.scaled(other.constant)
         if self.constant is not None:
             return other.scaled(self.constant)
-        left, right_below = _cancel(self.poly, other.below, self.mask)
-        right, left_below = _cancel(other.poly, self.below, other.mask)
-        poly, below, mask = multiply(left, right), _merged(left_below, right_below), self.mask | other.mask
+        poly, below = _crossed(self.poly, self.below, self.mask, other)
+        poly, mask = checked(poly), self.mask | other.mask
         if suspects := self.mask & other.mask & field.ring.algebraic:
             poly, brought = field.ring.reduce(poly, suspects)
             return cancelled(field, poly, below, mask | brought)
@@ -259,20 +282,22 @@ class Scalar:
         if exponent < 2:
             return self if exponent else field.one
         if self.constant is not None:
-            if (self.constant.height_bits() - 1) * exponent > MAX_BITS:
-                raise Unsupported(f"a number has more than {MAX_BITS} bits")
-            return field.number(self.rational**exponent)  # type: ignore[operator]
-        if exponent * max(self.below.values(), default=1) > MAX_DEGREE:
-            raise Unsupported(f"a power has a degree above {MAX_DEGREE}")
-        check_power(self.poly, exponent)
+            check_bits((self.constant.height_bits() - 1) * exponent)
+            unit = self.constant.height_bits() < 2  # FLINT takes no exponent past a machine word.
+            return _number(field, self.constant ** (2 + exponent % 2 if unit else exponent))
+        check_degree(exponent * max(self.below.values(), default=1))
         if self.mask & field.ring.algebraic:
             half = self.raised(exponent // 2)
             return half * half * self if exponent % 2 else half * half
         below = {factor: e * exponent for factor, e in self.below.items()}
-        return Scalar(field, None, self.poly**exponent, below, self.mask)
+        return Scalar(field, None, power(self.poly, exponent), below, self.mask)
 
     def inverse(self) -> Scalar:
         """1 / self, with no condition recorded."""
+        return self._inverse
+
+    @_lazy
+    def _inverse(self) -> Scalar:
         field = self.field
         if not self:
             raise Undefined("division by zero: a denominator is zero everywhere")
@@ -292,12 +317,21 @@ class Scalar:
         return result * fraction(field, field.one.poly, below, 0)
 
 
+def to_fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def _number(field: Scalars, value: fmpq) -> Scalar:
+    check_bits(value.height_bits())
+    return Scalar(field, value, None, NO_FACTORS, 0)
+
+
 def fraction(field: Scalars, poly: Poly, below: Denominator, mask: int) -> Scalar:
     """The scalar with a numerator that is already reduced and cancelled."""
     terms = len(poly)
     if not terms:
         return field.zero
-    if terms == 1 and not below and not poly.total_degree():
+    if terms == 1 and not below and not (mask and poly.total_degree()):
         return Scalar(field, poly.leading_coefficient(), None, NO_FACTORS, 0)
     return Scalar(field, None, poly, below, mask)
 
@@ -316,7 +350,7 @@ def cancelled(field: Scalars, poly: Poly, below: Denominator, mask: int) -> Scal
 def _cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominator]:
     kept = below
     for factor, exponent in below.items():
-        if factor.mask & ~mask:
+        if factor.mask & ~mask or len(poly) == 1 < factor.size:
             continue
         divisor, left = factor.power(1), exponent
         try:
@@ -326,8 +360,17 @@ def _cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominato
         except DomainError:
             if left == exponent:
                 continue
-        kept = {f: left if f is factor else e for f, e in kept.items() if left or f is not factor}
+        kept = kept | {factor: left}
+        if not left:
+            del kept[factor]
     return poly, kept
+
+
+def _crossed(poly: Poly, below: Denominator, mask: int, other: Scalar) -> tuple[Poly, Denominator]:
+    """The product of two fractions, with each numerator first cancelled against the other denominator."""
+    left, right_below = _cancel(poly, other.below, mask)
+    right, left_below = _cancel(other.poly, below, other.mask)
+    return multiply(left, right), _merged(left_below, right_below)
 
 
 def _merged(left: Denominator, right: Denominator) -> Denominator:
@@ -335,52 +378,84 @@ def _merged(left: Denominator, right: Denominator) -> Denominator:
         return left or right
     merged = left.copy()
     for factor, exponent in right.items():
-        merged[factor] = merged.get(factor, 0) + exponent
+        merged[factor] = total = merged.get(factor, 0) + exponent
+        if total > MAX_DEGREE:
+            check_degree(total)
     return merged
 
 
-def _combine(field: Scalars, parts: list[tuple[Denominator, Poly]], mask: int, suspects: int) -> Scalar:
+def _numerator(parts: list[Part], common: list[tuple[Factor, int]]) -> Poly:
+    """The sum of the parts times the `common` powers, by Horner's rule in the last of those factors."""
+    if len(parts) <= 2 or not common:
+        total = None
+        for below, poly in parts:
+            for factor, exponent in common:
+                if missing := exponent - below.get(factor, 0):
+                    poly = multiply(poly, factor.power(missing))
+            total = poly if total is None else total + poly
+        return total
+    *inner, (factor, exponent) = common
+    levels: dict[int, list[Part]] = {}
+    for part in parts:
+        levels.setdefault(part[0].get(factor, 0), []).append(part)
+    total, reached = None, 0
+    for level in sorted(levels):
+        poly = _numerator(levels[level], inner)
+        total = poly if total is None else multiply(total, factor.power(level - reached)) + poly
+        reached = level
+    return total if reached == exponent else multiply(total, factor.power(exponent - reached))
+
+
+def _combine(field: Scalars, parts: list[Part], mask: int, suspects: int) -> Scalar:
     """The sum of fractions, over their least common denominator."""
     common, total = parts[0]
     if len(parts) > 1:
-        common = {}
+        common, shared = {}, set(common.items())
         for below, _ in parts:
+            shared.intersection_update(below.items())
             for factor, exponent in below.items():
                 if exponent > common.get(factor, 0):
                     common[factor] = exponent
-        total = None
-        for below, poly in parts:
-            for factor, exponent in common.items():
-                if missing := exponent - below.get(factor, 0):
-                    poly = multiply(poly, factor.power(missing))
-                    mask |= factor.mask
-                    suspects |= factor.mask
-            total = poly if total is None else total + poly
+        uneven = [pair for pair in common.items() if pair not in shared]
+        for factor, _ in uneven:
+            mask |= factor.mask
+            suspects |= factor.mask
+        total = _numerator(parts, sorted(uneven, key=lambda pair: pair[0].size))
     if suspects & field.ring.algebraic:
         total, brought = field.ring.reduce(total, suspects)
         mask |= brought
-    return cancelled(field, total, common, mask)
+    return cancelled(field, checked(total), common, mask) if total else field.zero
 
 
 def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
     """The sum of products, reduced and cancelled once."""
     # `products` may create generators, so it is consumed before any polynomial is held.
     rows = [tuple(product) for product in products]
-    rational = fmpq()
-    groups: dict[Any, list[Any]] = {}
+    context, one = field.ring.context, field.one
+    rational = field.zero.constant
+    parts: list[Part] = []
+    places: dict[frozenset[tuple[Factor, int]], int] = {}
     mask = suspects = 0
     for row in rows:
         coefficient = poly = None
         below, seen = NO_FACTORS, 0
         for value in row:
             if value.constant is not None:
-                coefficient = value.constant if coefficient is None else coefficient * value.constant
-                if not coefficient:
+                if not value.constant:
                     break
+                if coefficient is not None:
+                    coefficient *= value.constant
+                    check_bits(coefficient.height_bits())
+                elif value is not one:
+                    coefficient = value.constant
                 continue
-            poly = value.poly if poly is None else multiply(poly, value.poly)
-            if value.below:
-                below = _merged(below, value.below)
+            own = value._poly if value._context is context else value.poly
+            if poly is None:
+                poly, below = own, value.below
+            elif len(poly) * len(own) <= FEW_PAIRS:
+                poly, below = poly * own, _merged(below, value.below)
+            else:
+                poly, below = _crossed(poly, below, seen, value)
             suspects |= seen & value.mask
             seen |= value.mask
         else:
@@ -390,14 +465,32 @@ def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
             if coefficient is not None:
                 poly = poly * coefficient
             mask |= seen
-            key = frozenset(below.items()) if below else None
-            if group := groups.get(key):
-                group[1] = group[1] + poly
+            place = places.setdefault(frozenset(below.items()), len(parts))
+            if place < len(parts):
+                parts[place] = below, parts[place][1] + poly
             else:
-                groups[key] = [below, poly]
-    parts = [(below, poly) for below, poly in groups.values() if poly]
+                parts.append((below, poly))
+    parts = [part for part in parts if part[1]]
     if not parts:
-        return Scalar(field, rational, None, NO_FACTORS, 0)
+        return _number(field, rational)
     if rational:
-        parts.append((NO_FACTORS, field.ring.context.constant(rational)))
+        parts.append((NO_FACTORS, context.constant(rational)))
     return _combine(field, parts, mask, suspects)
+
+
+def partial_derivative(value: Scalar, index: int) -> Scalar:
+    """By one generator that has no relation. Each factor that has it goes up by one, and cannot cancel."""
+    field = value.field
+    position, poly = field.ring.position(index), value.poly
+    slope, mask, raised = poly.derivative(position), value.mask, NO_FACTORS.copy()
+    for factor, exponent in value.below.items():
+        if factor.mask >> index & 1:
+            base = factor.power(1)
+            slope = multiply(slope, base) - multiply(poly, base.derivative(position) * exponent)
+            poly = multiply(poly, base) if len(raised) + 1 < len(value.below) else poly
+            mask |= factor.mask
+            raised[factor] = exponent + 1
+    if mask & field.ring.algebraic or not slope:
+        return _combine(field, [(value.below | raised, slope)], mask, mask)
+    slope, kept = _cancel(slope, {f: e for f, e in value.below.items() if f not in raised}, mask)
+    return fraction(field, slope, kept | raised, mask)

@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-from flint import fmpq, fmpz
+from flint import fmpz
 
 from geomdsl.scalars.generator import Generator
-from geomdsl.scalars.scalar import Denominator, Scalar, cancelled, fraction, polynomial
+from geomdsl.scalars.scalar import Denominator, Scalar, cancelled, fraction, polynomial, to_fraction
 
 Factors = list[tuple[Scalar, int]]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def to_fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
+def _shared(function: Function) -> Function:
+    """Memoise what depends on no range or assumption. Equal scalars then share their parts, unchanged."""
+
+    @wraps(function)
+    def recall(value: Scalar, *arguments: Hashable) -> Any:
+        key, known = (function, value, *arguments), value.field.parts
+        found = known.get(key)
+        if found is None:
+            found = known[key] = function(value, *arguments)
+        return found
+
+    return cast(Function, recall)
 
 
 def primes(value: Fraction) -> list[tuple[int, int]]:
@@ -26,6 +39,7 @@ def primes(value: Fraction) -> list[tuple[int, int]]:
     ]
 
 
+@_shared
 def factor(value: Scalar) -> tuple[Fraction, Factors]:
     if value.constant is not None:
         return to_fraction(value.constant), []
@@ -97,9 +111,12 @@ def summands(value: Scalar) -> dict[Scalar, Fraction]:
     return {monic: coefficient for monic, coefficient in found.items() if coefficient}
 
 
-def by_degree(value: Scalar, generator: Generator) -> dict[int, Scalar]:
+@_shared
+def by_degree(value: Scalar, generator: Generator) -> Mapping[int, Scalar]:
     """The coefficients of the numerator, as a polynomial in one generator."""
     field = value.field
+    if not value.mask >> generator.index & 1:
+        return {0: value.numerator} if value else {}
     found = field.ring.coefficients(value.poly, generator.index)
     return {k: fraction(field, poly, {}, value.mask & ~(1 << generator.index)) for k, poly in found.items()}
 
@@ -114,7 +131,8 @@ def coefficients(value: Scalar, variable: Scalar) -> dict[int, Scalar] | None:
     return {k - shift: over(part, below) for k, part in by_degree(value, generator).items()}
 
 
-def collect(value: Scalar, chosen: Iterable[Generator]) -> list[tuple[Scalar, Scalar]]:
+@_shared
+def collect(value: Scalar, *chosen: Generator) -> list[tuple[Scalar, Scalar]]:
     """Pairs of a monomial in the chosen generators, over the factors that have any, and its coefficient."""
     one = value.field.one
     parts, mask = [(one, value.numerator)] if value else [], 0

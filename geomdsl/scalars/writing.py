@@ -17,7 +17,7 @@ from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.layout import Costs, is_lgamma, is_plain, join_conjugates, place, product, total
 from geomdsl.scalars.relations import cancel_conjugates
-from geomdsl.scalars.scalar import Scalar
+from geomdsl.scalars.scalar import Scalar, to_fraction
 from geomdsl.scalars.spelling import spellings, with_square
 from geomdsl.scalars.structure import (
     collect,
@@ -29,7 +29,6 @@ from geomdsl.scalars.structure import (
     primes,
     summands,
     terms,
-    to_fraction,
 )
 
 # Past this many terms, or this many forms in all, a polynomial is only factored.
@@ -114,7 +113,7 @@ class Writer:
         few = value.size <= 10 and len(generators) <= 6 and not linear
         grouped = False
         for chosen in () if linear else (functions, *([g] for g in generators if few)):
-            parts = collect(value, chosen)
+            parts = collect(value, *chosen)
             if 1 < len(parts) < value.size + spread and self._searches(value):
                 grouped = True
                 yield total(self._write(part * weight) for part, weight in reversed(parts))
@@ -127,7 +126,7 @@ class Writer:
         """c log a − c log b as c log(a/b)."""
         groups: dict[Scalar, dict[Scalar, int]] = {}
         rest = value.field.zero
-        for part, weight in collect(value, logs):
+        for part, weight in collect(value, *logs):
             if part.generator:
                 side = -1 if -weight in groups else 1
                 groups.setdefault(weight * side, {})[part.generator.arguments[0]] = side

@@ -142,8 +142,9 @@ def _integrated(axis: Line | Series, integrand: Scalar, point: Mapping[Scalar, a
             for centre, size in ((field.enclose(v, point) for v in pair) for pair in _spikes(segment, smooth))
             if size > _NARROW and (lower is None or lower < centre) and (upper is None or centre < upper)
         )
+        function = field.graph(smooth, point, segment.x)
         value = sum(
-            integrate(lambda x: field.enclose(smooth, {**point, segment.x: x}), *ends, bits)
+            integrate(function, *ends, bits)
             for ends in pairwise([lower, *(mark for mark, _ in groupby(marks)), upper])
         )
         return field.enclose(weight, point) * value
@@ -161,4 +162,4 @@ def _summed(axis: Line | Series, term: Scalar, point: Mapping[Scalar, arb], bits
             return arb("nan")
         length = int(float(count))
     start = field.enclose(axis.lower, point)
-    return add_up(lambda x: field.enclose(term, {**point, axis.x: x}), start, length, bits)
+    return add_up(field.graph(term, point, axis.x), start, length, bits)

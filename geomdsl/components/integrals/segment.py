@@ -27,14 +27,15 @@ def remembered(function: Function) -> Function:
     @wraps(function)
     def recall(owner: Any, *arguments: Hashable) -> Any:
         key = (function, *arguments)
-        if key not in owner.memo:
+        known = owner.memo.get(key)
+        if known is None:
             with owner.field.record(propagate=False) as ledger:
                 try:
                     outcome = function(owner, *arguments)
                 except Stuck:
                     outcome = Stuck
-            owner.memo[key] = outcome, tuple(ledger.assumptions)
-        outcome, assumptions = owner.memo[key]
+            known = owner.memo[key] = outcome, tuple(ledger.assumptions)
+        outcome, assumptions = known
         for name in assumptions:
             owner.field.use(name)
         if outcome is Stuck:
