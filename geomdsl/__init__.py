@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from geomdsl.checking.results import Report, Result
-    from geomdsl.errors import DataError, GeomError, ScriptError, Source, UsageError
+    from geomdsl.errors import DataError, GeomError, ScriptError, Source, UndecidedWarning, UsageError
     from geomdsl.frontends.api import Model, Script, check, fit, load, plot, simulate
     from geomdsl.frontends.notebook import load_ipython_extension
     from geomdsl.frontends.values import Value
@@ -26,6 +26,7 @@ __all__ = [
     "Script",
     "ScriptError",
     "Source",
+    "UndecidedWarning",
     "UsageError",
     "Value",
     "check",
@@ -38,7 +39,7 @@ __all__ = [
 
 _HOMES = {
     "checking.results": "Report Result",
-    "errors": "DataError GeomError ScriptError Source UsageError",
+    "errors": "DataError GeomError ScriptError Source UndecidedWarning UsageError",
     "frontends.api": "Model Script check fit load plot simulate",
     "frontends.notebook": "load_ipython_extension",
     "frontends.values": "Value",

@@ -99,6 +99,10 @@ class UsageError(GeomError):
     """A mistake in a command or a call."""
 
 
+class UndecidedWarning(UserWarning):
+    """A condition on a model's declarations that was neither proved nor refuted."""
+
+
 def _underline(span: Span, reach: int = 100) -> list[str]:
     text = span.source.text
     first = max(span.start - span.column + 1, span.start - reach)

@@ -6,6 +6,7 @@ import contextlib
 import time
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from geomdsl.checking import clock
@@ -26,6 +27,7 @@ _SHORT_SEARCH, _LONG_SEARCH = 1.0, 10.0
 _POINTS = 60
 
 
+@lru_cache(maxsize=64)
 def is_concrete(context: Context) -> bool:
     """Whether every coordinate has a name and the density, if there is one, a formula."""
     single = all(block.single for block in context.blocks)
@@ -73,6 +75,9 @@ class Engines:
             del self._algebras[context]
             resource = "time" if isinstance(stop, clock.OutOfTime) else "memory"
             raise Unsupported(f"the exact computation ran out of {resource}") from None
+        except KeyboardInterrupt:
+            del self._algebras[context]
+            raise
 
     def concretely(self, context: Context, step: Callable[[ComponentAlgebra], T]) -> T:
         """The same, for what only a model's algebra can do."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from geomdsl.elaborate.names import Place, fixed
 from geomdsl.elaborate.notation import notation
 from geomdsl.elaborate.scope import Scope
 from geomdsl.elaborate.values import Value
-from geomdsl.errors import ScriptError, Source, Span, UsageError
+from geomdsl.errors import ScriptError, Source, Span, UndecidedWarning, UsageError
 from geomdsl.syntax import tree
 from geomdsl.syntax.layout import whole_line
 from geomdsl.syntax.parser import parse_expression
@@ -40,6 +42,7 @@ class Session:
         self.scope = Scope(space, self._solved_values)
         self.claims = Claims(self.scope)
         self.abandoned: Collection[int] = ()
+        self._reported = [*(k for k, s in enumerate(space.lines) if s.keyword in REPORTED), len(space.lines)]
         self._solutions: dict[Span, tuple[Claim, Solution]] = {}
 
     @property
@@ -108,15 +111,10 @@ class Session:
 
         The assumptions that follow the declaration count too, as far as the next claim.
         """
-        lines = self.space.lines
         for condition in conditions.of_statement(self.claims, position):
-            following = next(
-                (k for k in range(position + 1, len(lines)) if lines[k].keyword in REPORTED), len(lines)
-            )
-            place = condition.place if isinstance(condition, conditions.Consistent) else None
-            context = self.claims.context(place or Place(self.scope.level, following))
+            following = Place(self.scope.level, self._reported[bisect_left(self._reported, position)])
             try:
-                verdict = self._check(condition, context)
+                verdict = self._check(condition, following)
             except Undefined as undefined:
                 if isinstance(condition, conditions.Invertible) and undefined.culprit is condition.matrix:
                     raise condition.error from None
@@ -136,18 +134,28 @@ class Session:
                     raise condition.error
                 yield condition.name, verdict
 
-    def _check(self, condition: conditions.Condition, context: Context) -> Verdict | None:
+    def _check(self, condition: conditions.Condition, following: Place) -> Verdict | None:
+        if isinstance(condition, conditions.Consistent):
+            self._validate(condition.place, following)
+            return None
+        context = self.claims.context(following)
         if isinstance(condition, conditions.Holds):
             # A declaration that breaks a condition may also make the metric singular.
             hunt = self.engines.evidence(context._replace(invertible=())).hunt
             return judge([condition.relation], self.engines.evidence(context)._replace(hunt=hunt))
         if isinstance(condition, conditions.Invertible):
             self.engines.exactly(context, lambda algebra: algebra.check_invertible(condition.matrix))
-        elif isinstance(condition, conditions.IsDensity):
-            self.engines.concretely(context, lambda algebra: algebra.check_density(condition.jumps))
         else:
-            self.engines.exactly(context, lambda algebra: algebra.validate())
+            self.engines.concretely(context, lambda algebra: algebra.check_density(condition.jumps))
         return None
+
+    def _validate(self, own: Place, following: Place) -> None:
+        """The next claim's algebra answers for all assumptions before it, unless one is at fault."""
+        try:
+            self.engines.exactly(self.claims.context(following), lambda algebra: algebra.validate())
+        except (Undefined, Unsupported, ScriptError):
+            self.engines.restart()
+            self.engines.exactly(self.claims.context(own), lambda algebra: algebra.validate())
 
     def located(self, undefined: Undefined, span: Span, *exprs: Expr) -> ScriptError:
         """The error at the declaration that is at fault, or else at `span`, the claim about `exprs`."""
@@ -192,9 +200,12 @@ def open_scope(script: str | Path | Source, name: str | None = None) -> Session:
 
 
 def opened(space: Space) -> Session:
+    """Raises at a condition on a declaration that fails, and warns of one that stays undecided."""
     session = Session(space)
     for position in range(HEADER, len(space.lines)):
         if space.line(position).keyword not in REPORTED:
             session.engines.restart()
-            list(session.check_declaration(position))
+            for name, verdict in session.check_declaration(position):
+                message = f"the condition `{name}` is taken on trust: {verdict.reason}"
+                warnings.warn(f"{space.line(position).span!r}: {message}", UndecidedWarning, stacklevel=2)
     return session

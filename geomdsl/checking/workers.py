@@ -12,9 +12,12 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterable
+from operator import methodcaller
 from typing import Any, Generic, NoReturn, TypeVar
 
 from geomdsl.checking import clock
+from geomdsl.core.algebra import translated
+from geomdsl.errors import GeomError
 
 Order = TypeVar("Order")
 Answer = TypeVar("Answer")
@@ -147,3 +150,35 @@ def ready(busy: Collection[Worker[Order, Answer]], seconds: float) -> list[Worke
     wait = min(seconds, *(worker.deadline - time.monotonic() for worker in busy))
     heard = select.select(forked, [], [], max(wait, 0))[0]
     return [worker for worker in forked if worker in heard or worker.deadline <= time.monotonic()]
+
+
+class Guard:
+    """Calls the methods of a worker's copy of `subject`. After a `Lost` call it takes a fresh one."""
+
+    def __init__(self, subject: object) -> None:
+        self._subject = subject
+        self._worker: Worker[methodcaller, Any] | None = None
+
+    def _apply(self, call: methodcaller) -> Any:
+        try:
+            with translated():
+                return call(self._subject)
+        except GeomError as error:
+            return error
+
+    def call(self, seconds: float, method: str, *arguments: object) -> Any:
+        self._worker = self._worker or (Forked if CAN_FORK else Worker)(self._apply)
+        self._worker.give(methodcaller(method, *arguments), seconds)
+        try:
+            answer = self._worker.answer()
+        except Lost:
+            self.close()
+            raise
+        if isinstance(answer, GeomError):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.stop()
+        self._worker = None

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple, Protocol
 
 from geomdsl.core.expr import Density, Expr, Range, Variable
+from geomdsl.errors import GeomError, ScriptError, Span
 
 
 class Relation(NamedTuple):
@@ -61,6 +63,19 @@ class Undefined(Exception):
 
 class Unsupported(Exception):
     """Outside what can be decided, or past a budget. The message is the reason for `unknown`."""
+
+
+@contextmanager
+def translated(span: Span | None = None) -> Iterator[None]:
+    """Turns what stops an algebra into the errors that users catch."""
+    try:
+        yield
+    except Undefined as failure:
+        raise ScriptError(str(failure), span, failure.hints) from None
+    except Unsupported as failure:
+        raise GeomError(str(failure), span) from None
+    except RecursionError:
+        raise GeomError("an expression is nested too deeply", span) from None
 
 
 class Reduction(NamedTuple):

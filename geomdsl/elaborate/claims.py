@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from geomdsl.core import build
@@ -82,10 +83,11 @@ class Claims:
         self.scope = scope
         self._links: dict[Span, list[Link]] = {}
         self._contexts: dict[int, Context] = {}
+        self._ancestor = cache(lambda space: Scope(space, scope.solver))
         own = [declared.place for declared in scope.declared if declared.entry.kind in ("metric", "chart")]
         own += [place for _, place in scope.hypotheses]
         own += [declared.place for declared in scope.declared if _is_confined(declared)]
-        self._changes = [place.position for place in own if place.level is scope.level]
+        self._changes = sorted(place.position for place in own if place.level is scope.level)
 
     def claim(self, node: tree.Claim, place: Place) -> Claim:
         local: dict[str, Entry] = {}
@@ -130,7 +132,7 @@ class Claims:
         scope, level = self.scope, place.level
         if level is scope.level or not (scope.overrides or len(scope.laws) > 1):
             return False
-        parent = Scope(level.space, scope.solver)
+        parent = self._ancestor(level.space)
         about = _symbols(links(node.chains, Place(parent.level, place.position)))
         spans = {d.entry.span for d in parent.declared if d.entry.arbitrary and d.entry.value().expr in about}
         still_open = (d.entry for d in scope.declared if d.entry.arbitrary and d.entry.span in spans)
@@ -140,7 +142,7 @@ class Claims:
     def context(self, place: Place) -> Context:
         """What the ancestors and the statements before `place` have made true."""
         position = place.position if place.level is self.scope.level else 0
-        key = sum(change < position for change in self._changes)
+        key = bisect_left(self._changes, position)
         if key not in self._contexts:
             self._contexts[key] = self._context(position)
         return self._contexts[key]

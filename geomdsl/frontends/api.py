@@ -11,10 +11,11 @@ from geomdsl.checking import run
 from geomdsl.checking.results import Report
 from geomdsl.checking.run import preload
 from geomdsl.checking.session import DEFAULT_TIMEOUT, Session, opened
+from geomdsl.core.algebra import translated
 from geomdsl.elaborate.modules import Loader, Module, Space
 from geomdsl.errors import Source, UsageError
 from geomdsl.extras import require
-from geomdsl.frontends.values import Value, translated
+from geomdsl.frontends.values import Value
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

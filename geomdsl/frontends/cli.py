@@ -7,12 +7,13 @@ import gc
 import json
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
 
-from geomdsl.core.algebra import Undefined, Unsupported
+from geomdsl.core.algebra import translated
 from geomdsl.errors import GeomError, UsageError
 
 COMMANDS = {
@@ -59,12 +60,9 @@ def _dispatch(words: Sequence[str]) -> int:
         prog=f"geomdsl {name}", description=COMMANDS[name].capitalize() + ".", allow_abbrev=False
     )
     command.configure(parser)
-    try:
+    with translated(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
         return command.run(parser.parse_intermixed_args(words[1:]))
-    except (Undefined, Unsupported) as failure:
-        raise GeomError(str(failure), hints=getattr(failure, "hints", ())) from None
-    except RecursionError:
-        raise GeomError("an expression is nested too deeply") from None
 
 
 def main(argv: Sequence[str] | None = None) -> int:

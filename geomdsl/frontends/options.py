@@ -13,9 +13,13 @@ from geomdsl.errors import UsageError
 T = TypeVar("T")
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_script(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("script", help="a .geo file, or the name of a library file")
     parser.add_argument("--model", metavar="NAME", help="the model (default: the script's last)")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    add_script(parser)
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=NUMBER", help="the value of a constant"
     )

@@ -1,294 +1,89 @@
-"""`geomdsl priors`: the priors of one model, each as a formula, as "none exists", or as its equation.
-
-The conditions are the scope's own definitions: `jeffreys`, `alpha_parallel`, `pm_regular` and
-`mm_regular`, and every other `pm_…` or `mm_…` that takes just a prior.
-"""
+"""`geomdsl priors`: a model's matching priors as a table."""
 
 from __future__ import annotations
 
 import argparse
 import json
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache, cached_property, partial
-from itertools import combinations
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 
-from geomdsl.checking import clock
-from geomdsl.checking.engines import is_concrete
-from geomdsl.checking.session import Session, open_scope
-from geomdsl.components.algebra import ComponentAlgebra
-from geomdsl.core import build
-from geomdsl.core.algebra import Relation, Undefined, Unsupported
-from geomdsl.core.expr import Block, Bound, Call, Derivative, Expr, Field, Inverse, Variable, walk
-from geomdsl.core.solution import Solution
-from geomdsl.errors import UsageError
-from geomdsl.printing.text import to_text
+from geomdsl.checking.run import check_timeout
+from geomdsl.checking.session import DEFAULT_TIMEOUT, open_scope
+from geomdsl.checking.workers import Guard, Lost
+from geomdsl.errors import GeomError
+from geomdsl.frontends import options
+from geomdsl.inference.priors import Finder, Row
 
-_KINDS = {"pm": "probability matching", "mm": "moment matching"}
 # The table gives a longer equation by the name of its condition. JSON has it whole.
 _LONGEST_EQUATION = 160
-_BARTLETT = "fisher_{ij} + E[∂_i ∂_j ℓ]"
-_KINKED = "not defined: it needs second derivatives of ℓ, and the density has a kink"
+_LONGEST_ALIGNED = 40
 
-T = TypeVar("T")
-
-
-class Job(NamedTuple):
-    """Something asked of a prior: that `residual` of it be zero. `written` is that residual as text."""
-
-    kind: str
-    parameters: tuple[str, ...]
-    residual: Callable[[Expr], Expr]
-    written: str
-
-    @property
-    def label(self) -> str:
-        return f"{self.kind} for {', '.join(self.parameters)}" if self.parameters else self.kind
-
-
-class Finder:
-    def __init__(self, session: Session) -> None:
-        context = self._context = session.context
-        if not is_concrete(context) or "alpha_parallel" not in session.definitions:
-            hint = (
-                "a model names its coordinates, gives a density, and extends a family such as Regular or oTF"
-            )
-            raise UsageError(f"`{session.name}` is not a statistical model", hints=[hint])
-        self._session, self._notation, self._coordinates = session, session.notation, context.coordinates
-        self._names = dict(zip(context.blocks, session.coordinates, strict=True))
-        self._unknown = Field(self._unused("p", "prior"), context.coordinates, context.blocks)
-        self._unknown.bounds.append(Bound(self._unknown, build.ZERO, True, True))
-        spare = session.constants.get("α") not in (
-            None,
-            *walk(*context.density.parts if context.density else ()),
-        )
-        self._alpha = Variable("α" if spare else self._unused("α", "α'"), "constant")
-        self._notation = self._notation._replace(
-            names={**self._notation.names, self._alpha: self._alpha.name}
-        )
-        self._apply = cache(self._elaborate)
-        self._jeffreys = Job("Jeffreys", (), self._off_jeffreys, f"∂_a log({self._unknown.name}/jeffreys)")
-        self._parallel = Job(
-            f"{self._alpha.name}-parallel",
-            (),
-            partial(self._off_parallel, self._alpha),
-            f"alpha_parallel({self._unknown.name}, {self._alpha.name})",
-        )
-
-    def _ask(self, step: Callable[[ComponentAlgebra], T]) -> T:
-        """One step of the algebra, within the time that is left for the row."""
-        return self._session.engines.concretely(self._context, step)
-
-    def _is_zero(self, expr: Expr) -> bool:
-        return self._ask(lambda algebra: algebra.is_zero(expr))
-
-    def _unused(self, *names: str) -> str:
-        candidates = (*names, *(f"{names[0]}{k}" for k in range(1, 1000)))
-        return next(name for name in candidates if not self._session.declares(name))
-
-    def _elaborate(self, name: str, *arguments: Expr) -> Expr:
-        bound = {f"argument{k}": argument for k, argument in enumerate(arguments)}
-        return self._session.expression(
-            f"{name}({', '.join(bound)})" if bound else name, "priors", **bound
-        ).expr
-
-    def _gradient(self, scalar: Expr) -> Expr:
-        return Derivative(scalar, self._coordinates, self._coordinates.shape[0])
-
-    def _off_jeffreys(self, prior: Expr) -> Expr:
-        return self._gradient(build.call("log", build.divide(prior, self._apply("jeffreys"))))
-
-    def _off_parallel(self, alpha: Expr, prior: Expr) -> Expr:
-        return self._apply("alpha_parallel", prior, alpha)
-
-    def _matching_jobs(self) -> Iterator[Job]:
-        definitions = self._session.definitions
-        regular = self._apply("mm_regular", self._unknown).shape[0] if "mm_regular" in definitions else ()
-        names, p = tuple(self._names[block] for block in regular), self._unknown.name
-        for prefix, kind in _KINDS.items():
-            for block, name in zip(regular, names, strict=True):
-                if prefix == "pm":
-                    yield Job(kind, (name,), partial(self._probability, block), f"pm_regular({p}, {name})")
-                else:
-                    yield Job(
-                        kind, (name,), partial(self._moment, block), f"g^{{{name} j}} mm_regular({p})_j"
-                    )
-            if prefix == "mm" and len(regular) > 1:
-                yield Job(kind, names, partial(self._apply, "mm_regular"), f"mm_regular({p})_j")
-            for name, count in definitions.items():
-                if name.startswith(f"{prefix}_") and count == 1 and name != "mm_regular":
-                    yield Job(kind, self._subject(name, regular), partial(self._apply, name), f"{name}({p})")
-
-    def _probability(self, block: Block, prior: Expr) -> Expr:
-        return self._apply("pm_regular", prior, build.take(self._coordinates, [block]))
-
-    def _moment(self, block: Block, prior: Expr) -> Expr:
-        """One parameter is matched when its row of the inverse metric annihilates the residuals."""
-        residuals = self._apply("mm_regular", prior)
-        row = build.take(Inverse(self._context.invertible[0]), [block, residuals.shape[0]])
-        return build.contract([(row, "j"), (residuals, "j")], "")
-
-    def _subject(self, name: str, regular: Sequence[Block]) -> tuple[str]:
-        """The one non-regular coordinate by which a condition differentiates the prior, or its name."""
-        moving = []
-        for block in self._names:
-            if block not in regular:
-                tilted = build.call("exp", build.take(self._coordinates, [block]))
-                with suppress(Undefined, Unsupported):
-                    if not self._is_zero(
-                        build.subtract(self._apply(name, tilted), self._apply(name, build.ONE))
-                    ):
-                        moving.append(self._names[block])
-        return (moving[0] if len(moving) == 1 else name,)
-
-    def _solve(self, unknown: Expr, residuals: Sequence[Expr], quick: bool = False) -> Solution:
-        relations = [Relation(residual, "=", build.zero(residual.shape)) for residual in residuals]
-        try:
-            return self._ask(lambda algebra: algebra.solve([unknown], relations, self._notation, quick))
-        except (Undefined, Unsupported) as failure:
-            return Solution("unknown", obstruction=str(failure))
-
-    def _does(self, prior: Expr, job: Job) -> bool:
-        with suppress(Undefined, Unsupported):
-            return self._is_zero(job.residual(prior))
-        return False
-
-    @cached_property
-    def _has_kink(self) -> bool:
-        """Whether a moving kink leaves out of E[∂_i ∂_j ℓ] a part of the information."""
-        density = self._context.density
-        if not density or not any(isinstance(n, Call) and n.name == "abs" for n in walk(density.kernel)):
-            return False
-        with suppress(Undefined, Unsupported):
-            return not self._is_zero(self._session.expression(_BARTLETT, "priors").expr)
-        return True
-
-    def _find(self, job: Job) -> tuple[Solution, Expr | None]:
-        """A solution, and its prior once that has been checked by substitution."""
-        if (job is self._parallel or job.kind == _KINDS["mm"]) and self._has_kink:
-            return Solution("unknown", obstruction=_KINKED), None
-        solution = self._solve(self._unknown, [job.residual(self._unknown)])
-        prior = solution.values.get(self._unknown)
-        if prior is None or self._does(prior, job):
-            return solution, prior
-        return Solution("unknown", obstruction="a likely solution could not be confirmed"), None
-
-    def _text(self, prior: Expr) -> str:
-        notation = self._notation._replace(definitions={})
-        try:
-            return to_text(prior, notation)
-        except Unsupported:
-            return to_text(self._ask(lambda algebra: algebra.simplify(prior)), notation)
-
-    def table(self) -> dict[str, Any]:
-        rows, priors = [], {}
-        for job in [self._jeffreys, self._parallel, *self._matching_jobs()]:
-            self._session.engines.restart()
-            solution, prior = self._find(job)
-            if prior is not None:
-                priors[job] = prior
-            rows.append(
-                {
-                    "job": job.label,
-                    "kind": job.kind,
-                    "parameters": list(job.parameters),
-                    "status": solution.status,
-                    "prior": None if prior is None else self._text(prior),
-                    "generality": solution.generality,
-                    "obstruction": solution.obstruction,
-                    "equation": solution.equations or f"{job.written} = 0",
-                    "condition": f"{job.written} = 0",
-                }
-            )
-        self._session.engines.restart()
-        shared = [{"prior": self._text(prior), "jobs": labels} for prior, labels in self._shared(priors)]
-        return {
-            "model": self._session.name,
-            "coordinates": list(self._names.values()),
-            "priors": rows,
-            "shared": shared,
-        }
-
-    def _shared(self, priors: dict[Job, Expr]) -> Iterator[tuple[Expr, list[str]]]:
-        """Priors that do several jobs: each pair of jobs is tried, and then extended by one job at a time."""
-        single = [job for job in priors if job is self._jeffreys or len(job.parameters) == 1]
-        special = (
-            self._special_parallels(priors[self._parallel], single[1:]) if self._parallel in priors else []
-        )
-        jobs = [*single, *special]
-
-        @cache
-        def joint(group: frozenset[Job]) -> Expr | None:
-            if len(group) > 2 and not all(joint(frozenset(pair)) for pair in combinations(group, 2)):
-                return None
-            residuals = [job.residual(self._unknown) for job in jobs if job in group]
-            return self._solve(self._unknown, residuals, quick=True).values.get(self._unknown)
-
-        groups: list[frozenset[Job]] = []
-        for group in map(frozenset, combinations(jobs, 2)):
-            if not any(group <= known for known in groups) and joint(group):
-                for job in jobs:
-                    group |= {job} if joint(group | {job}) else set()
-                groups.append(group)
-                if (prior := joint(group)) and all(self._does(prior, job) for job in group):
-                    yield prior, [job.label for job in jobs if job in group]
-
-    def _special_parallels(self, family: Expr, jobs: Sequence[Job]) -> list[Job]:
-        """The α-parallel condition at each α, other than Jeffreys' 0, at which it does another job."""
-        solutions = (self._solve(self._alpha, [job.residual(family)], quick=True) for job in jobs)
-        values = dict.fromkeys(solution.values.get(self._alpha, build.ZERO) for solution in solutions)
-        label = f"{self._parallel.label} with {self._alpha.name} = "
-        return [
-            Job(label + self._text(value), (), partial(self._off_parallel, value), "")
-            for value in values
-            if value is not build.ZERO
-        ]
-
-
-def _answer(row: dict[str, Any], width: int) -> str:
-    if row["status"] == "solved":
-        return f"{row['prior']:<{width}}  ({row['generality']})" if row["parameters"] else row["prior"]
-    if row["status"] == "unsolvable":
-        return "none exists"
-    if row["obstruction"].startswith(("none exists", _KINKED)):
-        return row["obstruction"]
-    short = len(row["equation"]) <= _LONGEST_EQUATION
-    return f"no formula found for {row['equation' if short else 'condition']}"
-
-
-def _lines(table: dict[str, Any]) -> Iterator[str]:
-    rows = table["priors"]
-    yield f"{table['model']}: priors for {', '.join(table['coordinates'])}, each up to a constant factor"
-    yield ""
-    left = max(len(row["job"]) for row in rows)
-    width = max((len(row["prior"]) for row in rows if row["prior"] and len(row["prior"]) < 40), default=0)
-    yield from (f"  {row['job']:<{left}}  {_answer(row, width)}" for row in rows)
-    if table["shared"]:
-        yield from ("", "Priors that do several jobs", "")
-    for entry in table["shared"]:
-        yield f"  {entry['prior']}"
-        yield from (f"      {label}" for label in entry["jobs"])
+Shared = list[tuple[str, list[str]]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("script", help="a .geo file, or the name of a library file")
-    parser.add_argument("--model", metavar="NAME", help="the model; by default, the script's last")
-    parser.add_argument(
-        "--timeout", type=float, default=20.0, metavar="SECONDS", help="for each row (default 20)"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options.add_script(parser)
+    add = parser.add_argument
+    add("--timeout", type=float, default=20.0, metavar="SECONDS", help="for each row (default: %(default)g)")
+    add("--json", action="store_true", help="print one JSON object")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path = Path(arguments.script)
-    session = open_scope(path if path.suffix or path.exists() else arguments.script, arguments.model)
+    check_timeout(arguments.timeout)
+    session = open_scope(options.script(arguments.script), arguments.model)
     session.engines.timeout = arguments.timeout
-    if hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread():
-        clock.install()
-    table = Finder(session).table()
-    print(json.dumps(table, ensure_ascii=False, indent=2) if arguments.json else "\n".join(_lines(table)))
+    rows, shared = _table(Finder(session), arguments.timeout)
+    coordinates = list(session.coordinates)
+    if arguments.json:
+        table = {
+            "model": session.name,
+            "coordinates": coordinates,
+            "priors": [row._asdict() for row in rows],
+            "shared": [{"prior": prior, "jobs": jobs} for prior, jobs in shared],
+        }
+        print(json.dumps(table, ensure_ascii=False, indent=2))
+    else:
+        print(f"{session.name}: priors for {', '.join(coordinates)}, each up to a constant factor\n")
+        print("\n".join(_lines(rows, shared)))
     return 0
+
+
+def _table(finder: Finder, seconds: float) -> tuple[list[Row], Shared]:
+    """A row that overruns its time is left open, and the others are still found."""
+    shared: Shared = []
+    with closing(Guard(finder)) as guard:
+        try:
+            rows = guard.call(seconds + DEFAULT_TIMEOUT, "blank_rows")
+        except Lost as lost:
+            raise GeomError(f"the model's conditions could not be listed: {lost}") from None
+        for number, blank in enumerate(rows):
+            try:
+                rows[number] = guard.call(seconds, "row", number)
+            except Lost as lost:
+                rows[number] = blank._replace(obstruction=str(lost))
+        with suppress(Lost):
+            shared = guard.call(seconds, "shared", [k for k, row in enumerate(rows) if row.prior])
+    return rows, shared
+
+
+def _answer(row: Row, width: int) -> str:
+    if row.prior:
+        return f"{row.prior:<{width}}  ({row.generality})" if row.parameters else row.prior
+    if row.status == "unsolvable":
+        return "none exists"
+    if row.obstruction.startswith(("none exists", "not defined")):
+        return row.obstruction
+    return f"no formula found for {row.equation if len(row.equation) <= _LONGEST_EQUATION else row.condition}"
+
+
+def _lines(rows: Sequence[Row], shared: Shared) -> Iterator[str]:
+    left = max(len(row.job) for row in rows)
+    width = max(
+        (len(row.prior) for row in rows if row.prior and len(row.prior) < _LONGEST_ALIGNED), default=0
+    )
+    yield from (f"  {row.job:<{left}}  {_answer(row, width)}" for row in rows)
+    if shared:
+        yield from ("", "Priors that do several jobs", "")
+    for prior, jobs in shared:
+        yield f"  {prior}"
+        yield from (f"      {label}" for label in jobs)

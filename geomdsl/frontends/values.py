@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -11,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from geomdsl.checking.engines import is_concrete
 from geomdsl.checking.session import Session
 from geomdsl.core import build
-from geomdsl.core.algebra import Text, Undefined, Unsupported
+from geomdsl.core.algebra import Text, translated
 from geomdsl.core.expr import Expr, Number, Variable
 from geomdsl.elaborate.claims import named_slots
-from geomdsl.errors import GeomError, ScriptError, Source, Span, UsageError
+from geomdsl.errors import Source, Span, UsageError
 from geomdsl.extras import require
 from geomdsl.frontends.terminal import flat
 from geomdsl.printing import formula, latex
@@ -24,19 +23,6 @@ if TYPE_CHECKING:
     from geomdsl.inference.model import Model
 
 _ORIGIN = "<expression>"
-
-
-@contextmanager
-def translated(span: Span | None = None) -> Iterator[None]:
-    """Turns what stops an algebra into the errors that users catch."""
-    try:
-        yield
-    except Undefined as failure:
-        raise ScriptError(str(failure), span, failure.hints) from None
-    except Unsupported as failure:
-        raise GeomError(str(failure), span) from None
-    except RecursionError:
-        raise GeomError("an expression is nested too deeply", span) from None
 
 
 class Value:
@@ -49,7 +35,9 @@ class Value:
         with translated(self._span):
             value = session.expression(text, _ORIGIN)
             slots = named_slots(value, session.scope.end)
-            self._text: Text = session.algebra.show(value.expr, slots, session.notation).value
+            self._text: Text = session.engines.exactly(
+                session.context, lambda a: a.show(value.expr, slots, session.notation)
+            ).value
         self._expr = value.expr
         self.indices = tuple(slot.letter for slot in slots)
 

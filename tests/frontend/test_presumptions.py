@@ -1,7 +1,9 @@
 """What a proof takes for granted is listed."""
 
 import pytest
-from support import report
+from support import report, scope
+
+from geomdsl import UndecidedWarning
 
 COUNTS = """model M {{
   coordinates 0 < p < 1
@@ -19,3 +21,16 @@ COUNTS = """model M {{
 def test_a_constant_that_a_count_does_not_make_whole_is_listed(end, listed):
     mean, unrelated = report(COUNTS.format(end=end)).results
     assert (mean.status, mean.assumptions, unrelated.assumptions) == ("proved", listed, ())
+
+
+TRUSTED = """model M {{
+  coordinates t > 0
+  scalar gap > 0 := {gap}
+}}"""
+
+
+def test_opening_a_model_warns_of_an_undecided_condition(recwarn):
+    scope(TRUSTED.format(gap="t + 1"))
+    assert not recwarn
+    with pytest.warns(UndecidedWarning, match="test.geo:3:3: the condition `range of gap`"):
+        scope(TRUSTED.format(gap="zeta(t + 1) - 1/t"))

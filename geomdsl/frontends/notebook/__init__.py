@@ -12,13 +12,13 @@ from geomdsl.checking.results import Report
 from geomdsl.checking.run import check_spaces, preload
 from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.checking.statements import Options
+from geomdsl.core.algebra import translated
 from geomdsl.elaborate.modules import Space
 from geomdsl.errors import GeomError, Source, UsageError
 from geomdsl.frontends import api, options, terminal
 from geomdsl.frontends.notebook import markdown
 from geomdsl.frontends.notebook.cells import Declarations
 from geomdsl.frontends.report.entries import entries
-from geomdsl.frontends.values import translated
 
 _USAGE = "%%geo [BLOCK] [--timeout SECONDS] [--audit] [--plot EXPR] [--range NAME=FROM:TO] [--at …] [--set …]"
 
