@@ -9,7 +9,7 @@ from geomdsl.abstract.calculus import Calculus, Transform
 from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.jets import Jet
 from geomdsl.abstract.matrices import only_atom
-from geomdsl.abstract.tensors import Factor, Graph, Tensor, difference, merge, outer
+from geomdsl.abstract.tensors import Factor, Graph, Tensor, difference, graphs_of, merge, outer
 from geomdsl.scalars import POSITIVE
 
 
@@ -18,7 +18,7 @@ class Named(Factor):
 
 
 def _is_elsewhere(atom: Factor | None) -> bool:
-    return isinstance(atom, Jet) and atom.place is not atom.function.home
+    return isinstance(atom, Jet) and not atom.at_home
 
 
 class Abbreviation(Transform):
@@ -33,7 +33,7 @@ class Abbreviation(Transform):
         """An atom and labels that stand for the value, if the value can be solved for its highest jet."""
         calculus, coefficients = self.calculus, self.calculus.coefficients
         value = self.rewrite(value)
-        graphs = {graph for monomial in value for graph, _ in monomial}
+        graphs = graphs_of(value)
         jets = {
             g: jet for g in sorted(graphs) if len(g.legs) == rank and not g.edges and (jet := self._jet(g))
         }
@@ -68,6 +68,8 @@ class Abbreviation(Transform):
 
     def rewrite(self, tensor: Tensor) -> Tensor:
         """The tensor in terms of the names, unless that would divide by something new."""
+        if not self._images:
+            return tensor
         named = self.calculus.coefficients.normal(self(self(tensor)))
         new = self._poles(named) - self._poles(tensor)
         return named if all(isinstance(graph.scalar, Named) for graph in new) else tensor

@@ -11,8 +11,8 @@ from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.evaluate import Evaluator
 from geomdsl.abstract.explain import rules_used
-from geomdsl.abstract.span import cleared
-from geomdsl.abstract.tensors import Graph, Tensor, difference
+from geomdsl.abstract.rules import cleared
+from geomdsl.abstract.tensors import Graph, Tensor, difference, graphs_of
 from geomdsl.core.algebra import Context, Index, Notation, Reduction, Relation, Shown, Undefined, Unsupported
 from geomdsl.core.expr import Determinant, Expr
 from geomdsl.scalars import Ledger, Scalar
@@ -48,7 +48,7 @@ class AbstractAlgebra:
             return Reduction(False)
         names = domain.assumptions(ledger)
         terms = [sum(len(pair[side]) for pair in sides) for side in (0, 1)]
-        return Reduction(True, domain.inhabited(ledger), names, rules_used(relation, terms, names))
+        return Reduction(True, domain.inhabited(relation, ledger), names, rules_used(relation, terms, names))
 
     def _compare(self, left: Tensor, right: Tensor, operator: str, ledger: Ledger) -> bool:
         domain = self._domain
@@ -100,7 +100,7 @@ class AbstractAlgebra:
         with calculus.field.record(propagate=False):
             for _, part in domain.evaluator.blocks(expr):
                 tensor = cleared(calculus, domain.equations.reduce(part))
-                constants = set(filter(is_constant, {graph for monomial in tensor for graph, _ in monomial}))
+                constants = set(filter(is_constant, graphs_of(tensor)))
                 found += calculus.coefficients.collect(tensor, constants).values()
             return [calculus.field.to_expr(scalar) for scalar in dict.fromkeys(found)]
 

@@ -12,7 +12,9 @@ from geomdsl.abstract.tensors import (
     Graph,
     Tensor,
     accumulate,
+    closed_part,
     freeze,
+    graphs_of,
     merge,
     outer,
     total,
@@ -134,11 +136,10 @@ class Calculus:
         """
         result: Tensor = {}
         for monomial, coefficient in tensor.items():
-            opened = tuple([power for power in monomial if power[0].legs])
-            closed = tuple([power for power in monomial if not power[0].legs])
+            closed = closed_part(monomial)
             for graph, exponent in monomial:
                 if direction.variable in graph.variables:
-                    others = tuple([other for other, _ in opened if other is not graph])
+                    others = tuple([other for other, _ in monomial if other.legs and other is not graph])
                     key = (graph, others, direction, factor, tuple(labels))
                     rate = self.coefficients.remember(self._graph_rates, key, self._divergence, *key)
                     rest = closed if graph.legs else merge(closed, ((graph, -1),))
@@ -181,7 +182,7 @@ class Calculus:
         seen: set[Factor] = set()
         pending = [tensor]
         while pending:
-            for graph in {graph for monomial in pending.pop() for graph, _ in monomial}:
+            for graph in graphs_of(pending.pop()):
                 for atom, _ in graph.vertices:
                     if atom not in seen:
                         seen.add(atom)

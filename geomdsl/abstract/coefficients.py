@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from flint import fmpq
 
 from geomdsl.abstract.tensors import (
+    NUMBER_BITS,
     Factor,
     Graph,
     Monomial,
@@ -23,6 +24,7 @@ from geomdsl.abstract.tensors import (
     Tensors,
     accumulate,
     constant,
+    graphs_of,
     merge,
     outer,
     raised,
@@ -35,7 +37,6 @@ from geomdsl.scalars import NONZERO, POSITIVE, Ledger, Opaque, Scalar, Scalars
 if TYPE_CHECKING:
     from geomdsl.abstract.calculus import Calculus, Direction, Transform
 
-_POWER_BITS = 1 << 20
 _POWER_STEPS = 200_000
 
 _T = TypeVar("_T")
@@ -226,7 +227,7 @@ class Coefficients:
             base = {monomial: rational(number)} if number else {}
         if len(base) == 1:
             [(monomial, coefficient)] = base.items()
-            if (fmpq(coefficient).height_bits() - 1) * abs(exponent) > _POWER_BITS:
+            if (fmpq(coefficient).height_bits() - 1) * abs(exponent) > NUMBER_BITS:
                 raise Unsupported("a power of a number is too large")
             return {
                 raised(monomial, exponent): (coefficient if exponent >= 0 else fmpq(coefficient)) ** exponent
@@ -238,5 +239,4 @@ class Coefficients:
 
 
 def values_in(tensor: Tensor) -> list[Graph]:
-    graphs = {graph for monomial in tensor for graph, _ in monomial}
-    return [graph for graph in graphs if isinstance(graph.scalar, Value)]
+    return [graph for graph in graphs_of(tensor) if isinstance(graph.scalar, Value)]

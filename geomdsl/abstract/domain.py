@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 
-from geomdsl.abstract.calculus import directions
+from geomdsl.abstract.calculus import Coordinate, Transform, directions
 from geomdsl.abstract.coefficients import values_in
 from geomdsl.abstract.evaluate import Evaluator
+from geomdsl.abstract.jets import Jet
 from geomdsl.abstract.leaves import bounds_of
 from geomdsl.abstract.matrices import Matrix, Volume, only_atom
-from geomdsl.abstract.reweighting import reweighted
-from geomdsl.abstract.rules import Equations
-from geomdsl.abstract.search import search
-from geomdsl.abstract.span import Equation
-from geomdsl.abstract.tensors import Dimension, Graph, Tensor, difference, outer
+from geomdsl.abstract.rules import Equation, Equations
+from geomdsl.abstract.tensors import Dimension, Factor, Graph, Tensor, difference, outer
 from geomdsl.core.algebra import Assumption, Context, Relation, Undefined, Unsupported
-from geomdsl.core.expr import Bound, Determinant, Expr, Field, Interval, Variable, support_parts, walk
+from geomdsl.core.expr import (
+    Bound,
+    Derivative,
+    Determinant,
+    Expr,
+    Field,
+    Interval,
+    Variable,
+    support_parts,
+    walk,
+)
 from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger
 
 
@@ -27,6 +35,7 @@ class Domain:
         self.context = context
         self._calculus = evaluator.calculus
         self._field = evaluator.field
+        self._region = evaluator.region
         density = context.density
         laws = zip(density.observations, density.supports, strict=True) if density else ()
         continuous = [observation for observation, support in laws if isinstance(support, Interval)]
@@ -75,6 +84,8 @@ class Domain:
                 width = self.evaluator.scalar(support.upper) - self.evaluator.scalar(support.lower)
                 self._ledger.conditions[Condition(width, POSITIVE)] = None
                 if all(end.variables.isdisjoint(density.observations) for end in support_parts(support)):
+                    if not self._field.possible_signs(width) <= POSITIVE:
+                        self._region.widths.append(Condition(width, POSITIVE))
                     self._field.assume(width, POSITIVE)
 
     def _grant_invertible(self, matrix: Expr) -> None:
@@ -107,7 +118,7 @@ class Domain:
     def _narrow(self, condition: Condition, name: str | None) -> None:
         self._field.assume(*condition, name)
         if name is not None:
-            self.evaluator.inequalities.setdefault(name, []).append(condition)
+            self._region.assumed.setdefault(name, []).append(condition)
 
     def _assume(self, assumption: Assumption) -> None:
         name, relation = assumption
@@ -116,16 +127,18 @@ class Domain:
             raise Unsupported("an assumption cannot narrow the law of a random variable")
         for node in walk(left, right):
             bounds: list[Bound] = node.bounds if isinstance(node, Field) else []
-            self._granted += map(
-                self.evaluator.gap, bounds_of(node) if isinstance(node, Variable) else bounds
-            )
+            self._granted += map(self._region.gap, bounds_of(node) if isinstance(node, Variable) else bounds)
         if operator in (">", ">="):
             self._grant(relation, name)
         else:
             if operator == "∝":
                 self._calculus.coefficients.doubt()
-            self.equations.assume(Equation(tensor, frozenset([name])) for tensor in self._zeros(relation))
+            with self._field.record() as ledger:
+                zeros = self._zeros(relation)
+            self._region.equations += ledger.conditions
+            self.equations.assume(Equation(zero, frozenset([name, *ledger.assumptions])) for zero in zeros)
         self._restate()
+        self.equations.rewriting.forget()
 
     def _zeros(self, relation: Relation) -> list[Tensor]:
         evaluator, calculus = self.evaluator, self._calculus
@@ -165,10 +178,13 @@ class Domain:
         tensor = self.equations.reduce(tensor)
         if self._settles(tensor, ledger):
             return True
+        from geomdsl.abstract.reweighting import reweighted
+        from geomdsl.abstract.search import Search
+
         moved = reweighted(self._calculus, law, tensor) if (law := self.evaluator.law) else tensor
         if moved is not tensor and self._settles(self.equations.reduce(moved), ledger):
             return True
-        names = search(self.evaluator, self.equations, self._metrics, tensor, list(ledger.conditions))
+        names = Search(self.evaluator, self.equations, self._metrics, list(ledger.conditions)).prove(tensor)
         for name in names or ():
             self._field.use(name)
         return names is not None
@@ -176,7 +192,7 @@ class Domain:
     def restrict(self, ledger: Ledger) -> None:
         """Add to the open ledger its conditions as the rules rewrite them."""
         if self.equations.rewriting.rules:
-            self.evaluator.carry(list(ledger.conditions), self.equations.rewriting)
+            self._region.carry(ledger.conditions, self.equations.rewriting)
 
     def check_defined(self, ledger: Ledger) -> None:
         if self._field.under(ledger.conditions) is None:
@@ -191,25 +207,69 @@ class Domain:
             for part in coefficients.settle(tensor).values()
         )
 
-    def inhabited(self, ledger: Ledger) -> bool:
+    def inhabited(self, relation: Relation, ledger: Ledger) -> bool:
+        """Whether there certainly is a point at which the relation, whose ledger this is, is defined."""
         conditions = [*self._ledger.conditions, *ledger.conditions]
-        if self.equations.whole:
-            density = self.context.density
-            if not self.equations.have_solution(set(walk(*density.parts)) if density else ()):
-                return False
-            try:
-                with self._field.record(propagate=False) as rewritten:
-                    self.evaluator.carry(conditions, self.equations.rewriting)
-            except Unsupported:
-                return False
-            conditions += rewritten.conditions
+        used = [gap for name in ledger.assumptions for gap, _ in self._region.assumed.get(name, ())]
+        if used and any(isinstance(node, Derivative) for node in walk(relation.left, relation.right)):
+            # What an inequality simplifies has the same derivative only inside it.
+            conditions += [Condition(gap, NONZERO) for gap in used]
+        if not self.equations.whole:
+            return self._has_point(conditions)
+        density = self.context.density
+        fixed = set(walk(*density.parts)) if density else set()
+        if self.equations.have_solution(fixed) and self._has_point(conditions, self.equations.rewriting):
+            return True
+        if self.context.confined and not fixed.issuperset(self.context.confined):
+            return False
+        from geomdsl.abstract.flat import flat_solutions
+
+        equations = [equation.tensor for equation in self.equations.whole]
+        narrowing = [*ledger.conditions, *(gap for gaps in self._region.assumed.values() for gap in gaps)]
+        return any(
+            (flat.law is None or self._fits_one_dimension(narrowing, fixed))
+            and self._has_point(conditions, flat, self._granted)
+            for flat in flat_solutions(self._calculus, self.evaluator.law, equations, fixed)
+        )
+
+    def _graphs(self, conditions: Iterable[Condition]) -> list[Graph]:
         graphs = self._calculus.coefficients.graphs
-        leaves = {leaf for condition in [*conditions, *self._granted] for leaf in condition.value.leaves}
-        if any(map(self._calculus.coefficients.is_doubt, leaves)):
+        return [graphs[leaf] for value, _ in conditions for leaf in value.leaves if leaf in graphs]
+
+    def _fits_one_dimension(self, conditions: Iterable[Condition], fixed: Container[Expr]) -> bool:
+        """Whether the conditions leave alone the dimension, and all that the density is made of."""
+
+        def is_apart(atom: Factor | None) -> bool:
+            if isinstance(atom, Coordinate):
+                return atom.direction.variable not in fixed
+            if isinstance(atom, Jet):
+                return isinstance(atom.function.origin, Field) and atom.function.origin not in fixed
+            return isinstance(atom, Volume)
+
+        return all(is_apart(graph.scalar) for graph in self._graphs(conditions))
+
+    def _has_point(
+        self,
+        conditions: list[Condition],
+        solution: Transform | None = None,
+        granted: Iterable[Condition] = (),
+    ) -> bool:
+        """Whether the conditions can be met, and so can their images and those of `granted` in a solution."""
+        if solution is not None:
+            try:
+                with self._field.record(propagate=False) as images:
+                    self._region.carry([*conditions, *granted], solution)
+            except (Undefined, Unsupported):
+                return False
+            conditions = [*conditions, *images.conditions]
+        both = [*conditions, *self._granted]
+        if any(self._calculus.coefficients.is_doubt(value) for value, _ in both):
             return False
         # Closed graphs are independent only if the dimension is large.
-        sized = any(isinstance(graphs[leaf].scalar, Dimension) for leaf in leaves)
-        if sized and any(graphs[leaf].edges for leaf in leaves):
+        graphs = self._graphs(both)
+        if any(isinstance(graph.scalar, Dimension) for graph in graphs) and any(
+            graph.edges for graph in graphs
+        ):
             return False
         return self._field.inhabited(conditions)
 

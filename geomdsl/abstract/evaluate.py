@@ -3,31 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
+from typing import TYPE_CHECKING
 
-from geomdsl.abstract.calculus import Direction, Transform
+from geomdsl.abstract.calculus import Direction
 from geomdsl.abstract.coefficients import Memo, rational
 from geomdsl.abstract.factoring import Entries
 from geomdsl.abstract.law import Law
-from geomdsl.abstract.leaves import Leaves, bounds_of
+from geomdsl.abstract.leaves import Leaves
 from geomdsl.abstract.matrices import Matrices, only_atom
 from geomdsl.abstract.rebasing import Rebasing
+from geomdsl.abstract.region import Region
 from geomdsl.abstract.relations import Inverses
-from geomdsl.abstract.tensors import Tensor, constant, difference, legs, outer, scale, total, variables_of
-from geomdsl.abstract.wick import Exponentials, Normals
+from geomdsl.abstract.tensors import Tensor, constant, graphs_of, legs, outer, scale, total, variables_of
 from geomdsl.core import expr as ex
 from geomdsl.core.algebra import Context, Undefined, Unsupported
 from geomdsl.core.build import MINUS_ONE
 from geomdsl.core.expr import Block, Expr, Pick, Variable
-from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Ledger, Scalar
+from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Ledger, Scalar
+
+if TYPE_CHECKING:
+    from geomdsl.abstract.wick import Normals
 
 Blocks = tuple[Block, ...]
+
+_WATCHED_TERMS = 500
+_DERIVATIVE_TERMS = 1_000_000
+_DERIVATIVE_VERTICES = 100_000_000
 
 
 class Evaluator:
     def __init__(self, context: Context) -> None:
-        self._context = context
         self._leaves = Leaves(context, self.value)
         self.calculus = self._leaves.calculus
         self.coefficients = self.calculus.coefficients
@@ -35,12 +42,16 @@ class Evaluator:
         self.field = self.calculus.field
         self.matrices = Matrices(self.calculus)
         self.inverses = Inverses(self.calculus, self.matrices)
-        # The assumed inequalities, by name.
-        self.inequalities: dict[str, list[Condition]] = {}
+        self.region = Region(context, self.calculus, self.value)
+        self._assumed = set(
+            ex.walk(*(side for _, (left, _, right) in context.assumptions for side in (left, right)))
+        )
         self._values: Memo[Tensor] = {}
         self._inverted: Memo[Entries] = {}
         self._expanded: Memo[Expr] = {}
         self._normals: dict[Variable, Normals] = {}
+        # How many derivatives wait for the value that is being worked out.
+        self._derivatives_ahead = 0
         self.law: Law | None = None
         self._rebasing: Rebasing | None = None
 
@@ -48,7 +59,7 @@ class Evaluator:
         """Take the density as the law of the observations. The fields that it trades get new normal forms."""
         self.law = Law(self.calculus, density, lambda node: self.value(node, ()))
         self._rebasing = Rebasing(self.calculus, self.law, self.law.home)
-        self._values, self._inverted, self._expanded = {}, {}, {}
+        self._values, self._inverted, self._expanded, self._normals = {}, {}, {}, {}
 
     def value(self, node: Expr, blocks: Blocks) -> Tensor:
         return self.coefficients.remember(self._values, (node, blocks), self._value, node, blocks)
@@ -81,9 +92,8 @@ class Evaluator:
             case ex.Derivative(operand, variable, range_):
                 direction = Direction(variable, None if range_ is None else blocks[0])
                 inner = blocks if range_ is None else blocks[1:]
-                return self.calculus.derivative(
-                    self.value(operand, inner), direction, len(legs(inner, inner))
-                )
+                derive = partial(self.calculus.derivative, direction=direction, label=len(legs(inner, inner)))
+                return self._derived(operand, inner, derive)
             case ex.Number(number):
                 return constant(rational(number))
             case ex.Assemble(_, parts):
@@ -123,6 +133,28 @@ class Evaluator:
                     self.coefficients.remember(self._expanded, node, self._expand, node), blocks
                 )
         raise Unsupported(f"a manifold cannot hold a {type(node).__name__}")
+
+    def _derived(self, operand: Expr, blocks: Blocks, derive: Callable[[Tensor], Tensor]) -> Tensor:
+        """A derivative of the operand, unless those still to come would then grow past the limit."""
+        self._derivatives_ahead += 1
+        try:
+            tensor = self.value(operand, blocks)
+        finally:
+            self._derivatives_ahead -= 1
+        ahead = min(self._derivatives_ahead, 100)
+        refusal = Unsupported("repeated derivatives would grow too large")
+        if len(tensor) > _WATCHED_TERMS:
+            # Each vertex gives a graph to label, and each derivative adds at least a little.
+            work = sum(len(graph.vertices) ** 2 for graph in graphs_of(tensor))
+            if work * 1.2**ahead > _DERIVATIVE_VERTICES:
+                raise refusal
+        rate = derive(tensor)
+        if (
+            len(rate) > _WATCHED_TERMS
+            and len(rate) * min(len(rate) / len(tensor), 2) ** ahead > _DERIVATIVE_TERMS
+        ):
+            raise refusal
+        return rate
 
     def _expand(self, node: ex.Coefficient | ex.Variation) -> Expr:
         if isinstance(node, ex.Coefficient):
@@ -164,8 +196,9 @@ class Evaluator:
             if only_atom(factor) is not None:
                 [(((graph, _),), number)] = factor.items()
                 order = [legs(blocks, labels).index(name) for name in legs(theirs, names)]
-                operand, direction = self.value(node.operand, blocks[1:]), Direction(node.variable, blocks[0])
-                return scale(self.calculus.divergence(operand, direction, graph, order), number)
+                direction = Direction(node.variable, blocks[0])
+                derive = partial(self.calculus.divergence, direction=direction, factor=graph, labels=order)
+                return scale(self._derived(node.operand, blocks[1:], derive), number)
         return None
 
     def entries(self, matrix: Expr) -> Entries:
@@ -228,6 +261,8 @@ class Evaluator:
         return tensor
 
     def _mean(self, tensor: Tensor, variable: Variable) -> Tensor:
+        from geomdsl.abstract.wick import Exponentials, Normals
+
         assert variable.law is not None
         parameter = variable.law[0]
         if isinstance(variable.law, ex.Exponential):
@@ -246,10 +281,11 @@ class Evaluator:
         entries = self.entries(matrix)
         if entries != self.matrices.transpose(entries):
             raise Unsupported("the covariance of a normal law is not known to be symmetric")
-        arbitrary = all(
-            (atom := only_atom(entry)) is not None and atom.arbitrary for entry in entries.values()
+        atoms = [only_atom(entry) for entry in entries.values()]
+        free = all(atom and atom.arbitrary for atom in atoms) and self._assumed.isdisjoint(
+            node for node in ex.walk(matrix) if isinstance(node, ex.Field)
         )
-        if not arbitrary and not self.field.signs(self.scalar(ex.Determinant(matrix))) <= POSITIVE:
+        if not free and not self.field.signs(self.scalar(ex.Determinant(matrix))) <= POSITIVE:
             self.coefficients.doubt()
         return lambda row, column: entries.get((row, column), {}) if row and column else {}
 
@@ -260,30 +296,8 @@ class Evaluator:
         }
         substitution = self.calculus.substitution(values)
         tensor, ledger = self._apart(node.operand, blocks)
-        # The operand was simplified within the declared ranges, so the new values must lie in them.
-        conditions = [*ledger.conditions]
-        conditions += [
-            condition for name in ledger.assumptions for condition in self.inequalities.get(name, ())
-        ]
-        for variable in dict.fromkeys(binding.variable for binding in node.bindings):
-            conditions += [self.gap(bound, variable.kind == "observation") for bound in bounds_of(variable)]
-        self.carry(conditions, substitution)
+        self.region.carry(self.region.of_operand(node, ledger), substitution)
         return substitution(tensor)
-
-    def gap(self, bound: ex.Bound, closed: bool = False) -> Condition:
-        """A bound as a condition."""
-        gap = self.coefficients.promote(difference(self.value(bound.target, ()), self.value(bound.limit, ())))
-        return Condition(
-            gap if bound.lower else -gap, POSITIVE if bound.strict and not closed else NONNEGATIVE
-        )
-
-    def carry(self, conditions: Iterable[Condition], transform: Transform) -> None:
-        for value, signs in conditions:
-            self.field.require(
-                transform.scalar(value),
-                signs,
-                "at these values, a denominator, an argument or a distance to a bound",
-            )
 
 
 def _within(picks: tuple[Pick, ...], blocks: Blocks) -> Blocks | None:

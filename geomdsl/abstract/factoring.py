@@ -11,9 +11,10 @@ from geomdsl.abstract.tensors import (
     Tensor,
     Tensors,
     accumulate,
+    closed_part,
     constant,
     merge,
-    raised,
+    open_part,
     scale,
 )
 from geomdsl.core.expr import Block
@@ -36,8 +37,8 @@ def common_sum(entries: Entries) -> tuple[Tensor, Entries]:
     sums: dict[tuple[tuple[Block, Block], Monomial], Tensor] = {}
     for cell, entry in entries.items():
         for monomial, number in entry.items():
-            opened = tuple(power for power in monomial if power[0].legs)
-            sums.setdefault((cell, opened), {})[merge(monomial, raised(opened, -1))] = number
+            opened = open_part(monomial)
+            sums.setdefault((cell, opened), {})[closed_part(monomial)] = number
     content = next(iter(sums.values()))
     first = next(iter(content))
     quotient: Entries = {cell: {} for cell in entries}

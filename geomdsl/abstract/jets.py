@@ -82,9 +82,11 @@ class Function:
         for argument, labels, done, order in zip(self.arguments, wanted, base, jet.orders, strict=True):
             for step in range(done, order):
                 tensor = calculus.derivative(tensor, argument, labels[step] if labels else 0)
-        if jet.place is self.home:
-            return tensor
-        return calculus.substitution(dict(zip(self.arguments, jet.place.values, strict=True)))(tensor)
+        return tensor if jet.place is self.home else self.moving(jet.place)(tensor)
+
+    def moving(self, place: Place) -> Transform:
+        """The substitution that takes the arguments to `place`."""
+        return self.calculus.substitution(dict(zip(self.arguments, place.values, strict=True)))
 
     def partial(self, jet: Jet, index: int) -> Tensor:
         """The jet's derivative by its argument `index`."""

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import compress, groupby
 
 from flint import fmpq
 
@@ -35,7 +35,17 @@ from geomdsl.abstract.tensors import (
 )
 from geomdsl.core import build
 from geomdsl.core.algebra import Unsupported
-from geomdsl.core.expr import Density, Derivative, Expr, Field, Interval, LogMass, support_parts, walk
+from geomdsl.core.expr import (
+    Density,
+    Derivative,
+    Expr,
+    Field,
+    Interval,
+    LogMass,
+    Variable,
+    support_parts,
+    walk,
+)
 
 _DEGREE_BUDGET = 200
 
@@ -92,6 +102,7 @@ class Law:
         self._kernel = value(build.call("log", density.kernel))
         self._ends = [[value(part) for part in support_parts(support)] for support in density.supports]
         self._moments: Memo[Tensor] = {}
+        self._integrands: dict[tuple[Factor, ...], Tensor] = {}
         # The direction of each function and orders that is a score.
         self._scores: dict[tuple[Function, tuple[int, ...]], Direction] = {}
         self._traded: dict[Function, Tensor] = {}
@@ -203,8 +214,35 @@ class Law:
         jet = atom.factors[0] if isinstance(atom, Moment) and len(atom.factors) == 1 else atom
         if not isinstance(jet, Jet) or isinstance(jet.function.origin, Field | Derivative):
             return False
-        at_home = jet.place is jet.function.home and (not isinstance(atom, Moment) or atom.place is self.home)
+        at_home = jet.at_home and (not isinstance(atom, Moment) or atom.place is self.home)
         return self.arbitrary and at_home and sum(jet.orders) == 2 == sum(jet.orders[: len(self.parameters)])
+
+    def may_be_quadratic(self) -> bool:
+        """Whether ℓ can be that of the normal location family, with one parameter.
+
+        An end that is an arbitrary name may be infinite, as it is in a model that gives it that value.
+        """
+        [support, *others] = self.density.supports
+        ends = support_parts(support)
+        shape = [direction for direction in self.parameters if direction.variable not in ends]
+        return (
+            self.arbitrary
+            and isinstance(support, Interval)
+            and not others
+            and all(isinstance(end, Variable) and end.kind == "constant" and not end.bounds for end in ends)
+            and len(shape) == 1
+            and shape == list(self._scores.values())
+            and all(map(self._random, self._kernel))
+        )
+
+    def order(self, jet: Jet) -> int:
+        """How often the jet differentiates ℓ or Λ, if that is at home and only along what has a score."""
+        function = jet.function
+        if not jet.at_home or not (function is self._mass or function in self.offsets):
+            return 0
+        if not set(compress(function.arguments, jet.orders)) <= set(self._scores.values()):
+            return 0
+        return sum(jet.orders) + isinstance(function.origin, Derivative)
 
     def _has_kink(self, tensor: Tensor, direction: Direction) -> bool:
         return has_kink(self._calculus, tensor, self._observations, direction)
@@ -216,7 +254,7 @@ class Law:
             )
 
     def at(self, place: Place) -> Transform:
-        return self._calculus.substitution(dict(zip(self.parameters, place.values, strict=True)))
+        return self._mass.moving(place)
 
     def likelihood_ratio(self, place: Place, base: Place) -> Tensor | None:
         """The density at `place` over that at `base`, if it is positive on the same support at both."""
@@ -260,15 +298,18 @@ class Law:
             accumulate(result, outer(flux, there(integrand)))
         return result
 
-    def integrand(self, factors: Sequence[Factor]) -> Tensor:
-        result, start = constant(1), 0
-        for atom in factors:
-            if isinstance(atom, Value):
-                result = outer(result, self._calculus.coefficients.lift(atom.scalar))
-            else:
-                result = outer(result, self._tensors.of(atom, range(start, start + len(atom.slots))))
-                start += len(atom.slots)
-        return result
+    def integrand(self, factors: tuple[Factor, ...]) -> Tensor:
+        """The product of the atoms, with their slots in order."""
+        if factors not in self._integrands:
+            result, start = constant(1), 0
+            for atom in factors:
+                if isinstance(atom, Value):
+                    result = outer(result, self._calculus.coefficients.lift(atom.scalar))
+                else:
+                    result = outer(result, self._tensors.of(atom, range(start, start + len(atom.slots))))
+                    start += len(atom.slots)
+            self._integrands[factors] = result
+        return self._integrands[factors]
 
     def expect(self, tensor: Tensor, place: Place) -> Tensor:
         result: Tensor = {}
@@ -318,7 +359,7 @@ class Law:
         """E[f ∂ℓ] = ∂E[f] − E[∂f] − Σ ± p(end) f(end) ∂end, at home, with ∂ℓ the last of the scores."""
         *others, last = scores
         direction = self._scores[last.function, last.orders]
-        integrand = self.integrand([score.function.jet(score.orders) for score in others])
+        integrand = self.integrand(tuple(score.function.jet(score.orders) for score in others))
         rank = sum(len(score.slots) for score in others)
         derivative = self._calculus.derivative
         result = derivative(self.expect(integrand, self.home), direction, rank)

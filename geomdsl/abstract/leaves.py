@@ -20,6 +20,8 @@ from geomdsl.scalars import NONNEGATIVE, POSITIVE, Scalar
 
 def bounds_of(variable: Variable) -> list[Bound]:
     """An observation's support is a bound only where it is fixed, since a moving end can be crossed."""
+    if isinstance(variable.law, Exponential):
+        return [Bound(variable, build.ZERO, lower=True, strict=True)]
     return [b for b in variable.bounds if variable.kind != "observation" or isinstance(b.limit, Number)]
 
 
@@ -74,8 +76,6 @@ class Leaves:
         if isinstance(atom, Dimension):
             calculus.field.bound(leaf, calculus.field.one, True, False)
         elif isinstance(atom, Coordinate):
-            if isinstance(atom.direction.variable.law, Exponential):
-                calculus.field.bound(leaf, calculus.field.zero, True, True)
             for bound in bounds_of(atom.direction.variable):
                 if only_atom(self._value(bound.target, ())) is atom:
                     self._bound(leaf, self._value(bound.limit, ()), bound)
@@ -86,7 +86,7 @@ class Leaves:
             function = atom.function
             for bound in atom.function.origin.bounds:
                 # A limit that varies is known only at the point itself.
-                usable = atom.place is function.home or not bound.limit.variables
+                usable = atom.at_home or not bound.limit.variables
                 if usable and only_atom(self._value(bound.target, ())) is function.jet():
                     self._bound(leaf, self._value(bound.limit, ()), bound)
 

@@ -16,6 +16,7 @@ from geomdsl.abstract.tensors import (
     Tensor,
     Tensors,
     accumulate,
+    closed_part,
     flatten,
     merge,
     raised,
@@ -70,7 +71,7 @@ class Matcher:
 
         Only a closed graph that is `nonzero` is divided by.
         """
-        closed = tuple([factor for factor in pattern if not factor[0].legs])
+        closed = closed_part(pattern)
         powers = dict(target)
         if any(powers.get(graph, 0) < power > 0 and not nonzero(graph) for graph, power in closed):
             return

@@ -85,7 +85,7 @@ class Names:
                 if isinstance(atom, Identity | Coordinate) or ledger.assumptions:
                     continue
                 [(((graph, _),), factor)] = tensor.items()
-                if isinstance(atom, Jet) and not any(atom.orders) and atom.place is atom.function.home:
+                if isinstance(atom, Jet) and not any(atom.orders) and atom.at_home:
                     if isinstance(atom.function.origin, Field):
                         continue
                     if not blocks and factor == 1:

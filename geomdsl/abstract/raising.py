@@ -42,6 +42,6 @@ def folded(graph: Graph, metric: Collection[Atom]) -> list[tuple[Factor, list[in
 
 def plain_field(atom: Factor) -> Field | None:
     """The field that the atom is a block of, without a derivative and at the point itself."""
-    if isinstance(atom, Jet) and not any(atom.orders) and atom.place is atom.function.home:
+    if isinstance(atom, Jet) and not any(atom.orders) and atom.at_home:
         return origin if isinstance(origin := atom.function.origin, Field) else None
     return None

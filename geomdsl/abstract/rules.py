@@ -9,24 +9,69 @@ for the linear algebra of `span`.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
-from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, Transform
+from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, Place, Transform
 from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.evaluate import Evaluator
-from geomdsl.abstract.jets import Jet
-from geomdsl.abstract.matching import Matcher
+from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.matrices import Reciprocal, Volume
-from geomdsl.abstract.span import Equation, cleared
-from geomdsl.abstract.tensors import Factor, Graph, Identity, Tensor, merge, outer, scale
+from geomdsl.abstract.tensors import (
+    Factor,
+    Graph,
+    Identity,
+    Tensor,
+    closed_part,
+    graphs_of,
+    merge,
+    open_part,
+    outer,
+    raised,
+    scale,
+)
 from geomdsl.core.algebra import Undefined, Unsupported
-from geomdsl.core.expr import Expr, Field
+from geomdsl.core.expr import Block, Expr, Field
 from geomdsl.scalars import NONZERO
 
 _STEPS = 100_000
 _STEPS_PER_EQUATION = 100
 _DERIVATIVE_DEPTH = 2
 _NESTING_BUDGET = 40
+# The sign of a longer derivative is too costly to look for, and a proof needs a point of the domain anyway.
+_CHECKED_TERMS = 8
+
+
+class Equation(NamedTuple):
+    """`tensor` is zero by the assumptions `names`."""
+
+    tensor: Tensor
+    names: frozenset[str]
+
+    @property
+    def slots(self) -> list[Block]:
+        """The block of each free label."""
+        found = {
+            label: block
+            for graph, _ in next(iter(self.tensor), ())
+            for atom, labels in graph.vertices
+            for label, block in zip(labels, atom.slots, strict=True)
+        }
+        return [found[label] for label in sorted(found) if label >= 0]
+
+
+def cleared(calculus: Calculus, tensor: Tensor) -> Tensor:
+    """The tensor times the common denominator of its values."""
+    coefficients = calculus.coefficients
+    tensor = coefficients.normal(tensor)
+    lowest: dict[Graph, int] = {}
+    for monomial in tensor:
+        for graph, exponent in monomial:
+            if exponent < 0 and isinstance(graph.scalar, Value) and graph.scalar.scalar.generator is None:
+                lowest[graph] = min(lowest.get(graph, 0), exponent)
+    factor = raised(tuple(sorted(lowest.items())), -1)
+    return coefficients.normal(scale(tensor, 1, factor)) if factor else tensor
 
 
 class Rule(NamedTuple):
@@ -41,7 +86,7 @@ def _covers(pivot: Factor | Graph, atom: Factor | Graph) -> bool:
     """Whether the atom is the pivot, or one of its derivatives at any place."""
     if isinstance(pivot, Jet) and isinstance(atom, Jet) and pivot.function is atom.function:
         function = pivot.function
-        if pivot.place is function.home and not function.charted:
+        if pivot.at_home and not function.charted:
             return all(low <= high for low, high in zip(pivot.orders, atom.orders, strict=True))
     return pivot is atom
 
@@ -59,9 +104,10 @@ def _unknown(pivot: Factor | Graph) -> Expr | None:
 
 
 class Rewriting(Transform):
-    def __init__(self, calculus: Calculus, matcher: Matcher, rules: Sequence[Rule]) -> None:
-        super().__init__(calculus)
-        self._matcher = matcher
+    def __init__(self, evaluator: Evaluator, rules: Sequence[Rule]) -> None:
+        super().__init__(evaluator.calculus)
+        self._matcher = evaluator.inverses.matcher
+        self._region = evaluator.region
         self.rules = rules
         self._depth = 0
 
@@ -89,6 +135,10 @@ class Rewriting(Transform):
             if rule.pivot is atom:
                 return self._fire(rule, rule.value)
             if isinstance(atom, Jet) and isinstance(rule.pivot, Jet) and _covers(rule.pivot, atom):
+                if not atom.at_home:
+                    self._region.carry(
+                        self._region.of_rule(rule.source.names), atom.function.moving(atom.place)
+                    )
                 value = self._fire(rule, atom.function.prolong(rule.value, rule.pivot.orders, atom))
                 # The derivatives of a value need not commute with those that the pivot already has.
                 return self._matcher.symmetrised(value, atom) if any(rule.pivot.orders) else value
@@ -103,16 +153,27 @@ class Equations:
         self._evaluator = evaluator
         self._matcher = evaluator.inverses.matcher
         self._along = along
-        self.rewriting = Rewriting(self._calculus, self._matcher, [])
+        self.rewriting = Rewriting(self._evaluator, [])
         self.whole: list[Equation] = []
         # Whether every rule is one of the equations as it was given, solved for an atom.
         self._explicit = True
         self._unsolved: list[tuple[Equation, int]] = []
 
     def reduce(self, tensor: Tensor) -> Tensor:
+        if any(isinstance(rule.pivot, Volume) for rule in self.rewriting.rules):
+            self._check_inverses(tensor)
         if self.rewriting.rules:
             tensor = self.rewriting(tensor)
         return self._evaluator.simplify(tensor)
+
+    def _check_inverses(self, tensor: Tensor) -> None:
+        """Jacobi's formula writes the adjugate as det(M) M⁻¹, which need not vanish where det(M) does."""
+        for atom in self._calculus.atoms_under(tensor):
+            if isinstance(atom, Reciprocal):
+                with self._calculus.field.record(propagate=False):
+                    volume = self.rewriting(self._evaluator.matrices.volume(atom.matrix))
+                    if not self._evaluator.simplify(volume):
+                        raise Unsupported("the determinant of a singular matrix is differentiated")
 
     def reduced(self, equation: Equation) -> Equation:
         with self._calculus.field.record(propagate=False) as ledger:
@@ -126,15 +187,35 @@ class Equations:
             if rate:
                 yield Equation(rate, equation.names.union(ledger.assumptions))
 
+    def moved(
+        self, equations: Sequence[Equation], places: Iterable[tuple[Function, Place]]
+    ) -> list[Equation]:
+        """The equations at each place of a field of the coordinates that certainly lies in the domain."""
+        field, region = self._calculus.field, self._evaluator.region
+        whole = tuple(along for along in self._along if along.variable.kind == "coordinates")
+        moves = [own.moving(place) for own, place in places if own.arguments == whole and not own.charted]
+        images = []
+        for move, (tensor, names) in product(dict.fromkeys(moves), equations):
+            with suppress(Undefined, Unsupported), field.record(propagate=False) as ledger:
+                region.carry([*region.of_rule(names), *region.equations], move)
+                image = move(tensor)
+                if not ledger.conditions:
+                    images.append(Equation(image, names.union(ledger.assumptions)))
+        return images
+
     def assume(self, equations: Iterable[Equation]) -> None:
         """Raise `Undefined` at a contradiction."""
         new = [equation for equation in equations if equation.tensor]
         self.whole += new
         with self._calculus.tensors.budget.of(_STEPS):
             queue = [(equation, 0) for equation in new]
+            rules, checked = self.rewriting.rules, len(self._unsolved)
             while queue:
                 self._calculus.tensors.budget.spend(_STEPS_PER_EQUATION)
                 queue += self._absorb(*queue.pop(0))
+            for equation, depth in self._unsolved[checked if rules is self.rewriting.rules else 0 :]:
+                for rate in () if depth else self.derivatives(equation):
+                    self._check(self.reduced(rate), 1)
             return
         self._explicit = False
 
@@ -161,7 +242,7 @@ class Equations:
         equation = self.reduced(equation)
         if not equation.tensor:
             return []
-        self._check(equation)
+        self._check(equation, depth)
         if len(equation.tensor) == 1:
             # A power of a scalar is zero only where the scalar is.
             root = tuple((graph, 1) for graph, exponent in next(iter(equation.tensor)) if exponent > 0)
@@ -169,12 +250,10 @@ class Equations:
         rule = self._solve(equation)
         if rule is None:
             self._unsolved.append((equation, depth))
-            for rate in () if depth else self.derivatives(equation):
-                self._check(self.reduced(rate))
             return []
         old = self.rewriting.rules
         kept = [other for other in old if not _covers(rule.pivot, other.pivot)]
-        self.rewriting = Rewriting(self._calculus, self._matcher, [*kept, rule])
+        self.rewriting = Rewriting(self._evaluator, [*kept, rule])
         self._explicit &= not depth and len(kept) == len(old)
         again = [(other.source, depth) for other in old if _covers(rule.pivot, other.pivot)]
         again += [(equation, depth), *self._unsolved]
@@ -187,22 +266,22 @@ class Equations:
         """What the rules leave unsaid of the derivatives of the equations."""
         return [equation for equation, depth in self._unsolved if depth]
 
-    def _check(self, equation: Equation) -> None:
+    def _check(self, equation: Equation, depth: int) -> None:
         """A product of δs and of a scalar that is never zero is not zero."""
-        opens = {tuple(graph for graph, _ in monomial if graph.legs) for monomial in equation.tensor}
-        if len(opens) == 1 and all(isinstance(graph.vertices[0][0], Identity) for graph in next(iter(opens))):
-            scalar = {
-                tuple(f for f in monomial if not f[0].legs): n for monomial, n in equation.tensor.items()
-            }
-            if self._is_nonzero(scalar):
-                raise Undefined("the equation cannot hold")
+        tensor = equation.tensor
+        opens = set(map(open_part, tensor))
+        if len(opens) != 1 or (depth and len(tensor) > _CHECKED_TERMS):
+            return
+        deltas = all(isinstance(graph.vertices[0][0], Identity) for graph, _ in opens.pop())
+        if deltas and self._is_nonzero({closed_part(monomial): n for monomial, n in tensor.items()}):
+            raise Undefined("the equation cannot hold")
 
     def _is_nonzero(self, scalar: Tensor) -> bool:
         return self._calculus.field.signs(self._calculus.coefficients.promote(scalar)) <= NONZERO
 
     def _solve(self, equation: Equation) -> Rule | None:
         tensor, rank = cleared(self._calculus, equation.tensor), len(equation.slots)
-        graphs = {graph for monomial in tensor for graph, _ in monomial if len(graph.legs) == rank}
+        graphs = [graph for graph in graphs_of(tensor) if len(graph.legs) == rank]
         candidates = []
         for graph in graphs:
             pivot = graph if graph.edges else graph.vertices[0][0]
@@ -231,8 +310,7 @@ class Equations:
         atoms = [atom for tensor in others for atom in self._calculus.atoms_under(tensor)]
         if isinstance(pivot, Graph):
             parts = [*others, *(part for atom in atoms for part in atom.contents(self._calculus))]
-            present = any(graph is pivot for part in parts for monomial in part for graph, _ in monomial)
-            return None if present else (3,)
+            return None if any(pivot in graphs_of(part) for part in parts) else (3,)
         if pivot in atoms:
             return None
         if not isinstance(pivot, Jet):
@@ -247,9 +325,7 @@ class Equations:
         ):
             return None
         origin = pivot.function.origin
-        plain = (
-            isinstance(origin, Field) and not pivot.function.charted and pivot.place is pivot.function.home
-        )
+        plain = isinstance(origin, Field) and not pivot.function.charted and pivot.at_home
         constrained = len(set(pivot.ports)) < len(pivot.ports) or (
             isinstance(origin, Field) and bool(origin.bounds)
         )

@@ -15,46 +15,13 @@ from flint import fmpq
 
 from geomdsl.abstract.budget import Budget
 from geomdsl.abstract.calculus import Calculus
-from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.labelling import Atom
 from geomdsl.abstract.relations import Inverses
+from geomdsl.abstract.rules import Equation, cleared
 from geomdsl.abstract.tensors import Identity, Monomial, Tensor, accumulate, outer, scale
-from geomdsl.core.expr import Block
 
 _ROUNDS = 4
-
-
-class Equation(NamedTuple):
-    """`tensor` is zero by the assumptions `names`."""
-
-    tensor: Tensor
-    names: frozenset[str]
-
-    @property
-    def slots(self) -> list[Block]:
-        """The block of each free label."""
-        found = {
-            label: block
-            for graph, _ in next(iter(self.tensor), ())
-            for atom, labels in graph.vertices
-            for label, block in zip(labels, atom.slots, strict=True)
-        }
-        return [found[label] for label in sorted(found) if label >= 0]
-
-
-def cleared(calculus: Calculus, tensor: Tensor) -> Tensor:
-    """The tensor times the common denominator of its values."""
-    coefficients = calculus.coefficients
-    tensor = coefficients.normal(tensor)
-    lowest: dict[Monomial, int] = {}
-    for monomial in tensor:
-        for graph, exponent in monomial:
-            if isinstance(graph.scalar, Value) and graph.scalar.scalar.generator is None:
-                key = ((graph, 1),)
-                lowest[key] = min(lowest.get(key, 0), exponent)
-    factor = tuple(sorted((key[0][0], -exponent) for key, exponent in lowest.items() if exponent))
-    return coefficients.normal(scale(tensor, 1, factor)) if factor else tensor
 
 
 class _Move(NamedTuple):

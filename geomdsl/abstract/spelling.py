@@ -169,6 +169,7 @@ class Speller:
         function, origin = jet.function, jet.function.origin
         own = spelt[: len(function.slots)]
         steps: list[tuple[Direction, Expr | None, str | None]] = []
+        above: list[str]
         if isinstance(origin, Derivative):
             piece, above = text.name(self._names.of(origin.operand), True), []
             steps.append((Direction(origin.variable, function.blocks[0]), None, own[0] if own else None))

@@ -21,7 +21,11 @@ from geomdsl.core.expr import Block, Variable
 if TYPE_CHECKING:
     from geomdsl.abstract.calculus import Calculus, Direction, Transform
 
-_PRODUCT_BUDGET = 20_000_000
+# What one product may come to: pairs of terms, vertices to label in all and in one graph, bits of a number.
+_PRODUCT_TERMS = 1_000_000
+_PRODUCT_VERTICES = 1_000_000
+_GRAPH_VERTICES = 1_000
+NUMBER_BITS = 1 << 20
 
 _T = TypeVar("_T")
 
@@ -182,8 +186,13 @@ def outer(left: Tensor, right: Tensor) -> Tensor:
 
 
 def _check_size(left: Tensor, right: Tensor) -> None:
-    if len(left) * len(right) > _PRODUCT_BUDGET:
-        raise Unsupported(f"a product has more than {_PRODUCT_BUDGET} terms")
+    if len(left) * len(right) > _PRODUCT_TERMS:
+        raise Unsupported(f"a product has more than {_PRODUCT_TERMS} terms")
+    # Under repeated squaring, the number of terms grows if the first coefficient does not.
+    for number in left.values():
+        if (number.bit_length() if isinstance(number, int) else number.height_bits()) > NUMBER_BITS:
+            raise Unsupported("a product has too large a coefficient")
+        break
 
 
 def unfold(graph: Graph, names: Mapping[int, int] | Sequence[int], lowest: int) -> list[Vertex]:
@@ -216,6 +225,7 @@ class Tensors:
         self._atoms: dict[tuple[type, Hashable], Any] = {}
         self._graphs = Catalogue(self._new_graph)
         self._scalars: dict[Atom, Graph] = {}
+        self._alone: dict[Vertex, Tensor] = {}
         self._glued: dict[tuple[_Glued, ...], tuple[int, Monomial]] = {}
         # The atoms that can cancel: each δ, and each inverse of one atom.
         self.cancelling: set[Atom] = set()
@@ -247,7 +257,11 @@ class Tensors:
         return constant(1) if block is None or block.single else self.of(self.identity(block))
 
     def of(self, atom: Atom, labels: Sequence[int] | None = None) -> Tensor:
-        return self.product([(atom, range(len(atom.slots)) if labels is None else labels)])
+        """The atom as a tensor, by default with label k on slot k."""
+        key = atom, tuple(range(len(atom.slots)) if labels is None else labels)
+        if key not in self._alone:
+            self._alone[key] = self.product([key])
+        return self._alone[key]
 
     def product(self, vertices: Sequence[Vertex]) -> Tensor:
         sign, monomial = self.normalise(vertices)
@@ -255,6 +269,8 @@ class Tensors:
 
     def normalise(self, vertices: Sequence[Vertex], connected: bool = False) -> tuple[int, Monomial]:
         """The sign and the canonical monomial of a product. The sign is 0 if it vanishes."""
+        if len(vertices) > _GRAPH_VERTICES:
+            raise Unsupported(f"a contraction has more than {_GRAPH_VERTICES} factors")
         sign = 1
         atoms = {atom for atom, _ in vertices}
         for atom in atoms & self.cancelling:
@@ -382,9 +398,14 @@ class Tensors:
         """The product of two tensors under new labels, of which the negative ones are summed."""
         _check_size(left, right)
         result: Tensor = {}
-        others = self._prepare(right, theirs).items()
-        for summed, terms in self._prepare(left, mine).items():
-            for other, factors in others:
+        first, second = self._prepare(left, mine), self._prepare(right, theirs)
+        if (
+            len(first) > 1 < len(second)
+            and len(first) * _size(second) + len(second) * _size(first) > _PRODUCT_VERTICES
+        ):
+            raise Unsupported("a product has too many index patterns to compare")
+        for summed, terms in first.items():
+            for other, factors in second.items():
                 sign, glued = self._glue(summed + other)
                 for monomial, coefficient in terms.items() if sign else ():
                     accumulate(result, factors, sign * coefficient, merge(glued, monomial))
@@ -414,6 +435,10 @@ class Tensors:
             tensor = self.join(tensor, [codes[n] for n in names], other, [codes[n] for n in others])
             names = kept
         return tensor
+
+
+def _size(groups: Iterable[tuple[_Glued, ...]]) -> int:
+    return sum(len(graph.vertices) for group in groups for graph, _ in group)
 
 
 def _components(vertices: Sequence[Vertex]) -> list[list[Vertex]]:

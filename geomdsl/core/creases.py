@@ -16,8 +16,24 @@ def creases(node: Expr) -> list[Expr]:
             return _factors(argument)
         case Power(base, Number(exponent)) if exponent.denominator % 2 == 0:
             return _factors(base)
+        case Power(base, Number(exponent)) if exponent.denominator == 1:
+            return []
+        case Power(base) | Call("log", (base,)):
+            # As in exp(log(x²)/2), a zero that the sign does not change at can become a kink.
+            return [part for square in _squares(base) for part in _factors(square)]
         case Call("asin" | "acos" | "atan" | "acosh", (argument,)):
             return [argument]
+    return []
+
+
+def _squares(node: Expr) -> list[Expr]:
+    """The factors of a scalar that are written as even powers."""
+    match node:
+        case Contract(factors, labels) if not any(labels):
+            twice = [factor for factor in dict.fromkeys(factors) if factors.count(factor) > 1]
+            return twice + [part for factor in factors for part in _squares(factor)]
+        case Power(base, Number(exponent)) if exponent.numerator % 2 == 0:
+            return [base]
     return []
 
 

@@ -72,12 +72,13 @@ def test_a_domain_is_vouched_for_only_if_it_certainly_has_a_point(side, inhabite
         (["w_i = ∂_i f", "α = 2"], "log(h)", True),
         (["∂_t p = X^i ∂_i p + f"], "log(p)", True),
         (["f = -h^2"], "sqrt(f)", False),
-        (["∂_i f = t ∂_i h^2"], "f", False),
+        (["∂_i f = t ∂_i h^2"], "f", True),
+        (["∂_i f = t ∂_i h^2"], "1/(X^i ∂_i f)", False),
         (["X^i w_i = 1"], "f", False),
         (["f^2 + h^2 = α"], "log(-α)", False),
     ],
 )
-def test_equations_are_vouched_for_only_in_solved_form(equations, side, inhabited):
+def test_equations_are_vouched_for_only_where_a_solution_is_known(equations, side, inhabited):
     assumed = "".join(f"  assume a{k}: {equation}\n" for k, equation in enumerate(equations))
     try:
         found = decide(scope(HEAD + assumed + "}"), side, side).inhabited
@@ -133,3 +134,43 @@ def test_the_numbers_of_terms_of_laplacians_and_wick_powers():
         """
     )
     assert [result.terms for result in shown.results] == [8, 43, 8, 31]
+
+
+@pytest.mark.parametrize(
+    ("assumed", "side", "inhabited"),
+    [
+        (["T_{ijk} = 0"], "log(jeffreys)", True),
+        (["T_{ijk} = 0"], "1/(T_{ijk} T^{ijk})", False),
+        (["T_{ijk} = 0", "dim(θ) > 1"], "1", False),
+        (["T_{ijk} = 0", "upper_end < 1"], "1", False),
+        (["E[∂_i ∂_j ℓ ∂_k ∂_l ℓ] = 0"], "1", False),
+        (["∂_i f ∂_j f = 0"], "log(f)", True),
+        (["∂_i f ∂_j f = 0"], "1/(θ^i ∂_i f)", False),
+        (["∂_i f ∂_j f = 0", "θ^i ∂_i f > 0"], "1", False),
+    ],
+)
+def test_a_flat_solution_counts_only_if_it_meets_every_condition(assumed, side, inhabited):
+    lines = "".join(f"  assume a{number}: {text}\n" for number, text in enumerate(assumed))
+    session = scope(f"import regular\nmanifold M extends Regular {{\n  scalar f\n{lines}}}")
+    assert decide(session, side, side).inhabited is inhabited
+
+
+def test_an_inequality_without_interior_is_not_differentiated():
+    session = scope(HEAD + "  assume above: t >= 2\n  assume below: t <= 2\n}")
+    assert not decide(session, "∂_t abs(t - 2)", "1").inhabited
+
+
+@pytest.mark.parametrize(
+    ("indices", "start", "step", "reason"),
+    [
+        ("", "f + h + X^i w_i", "{0} {0}", "terms"),
+        ("", "3 f", "{0} {0}", "coefficient"),
+        ("", "f + h", "X^i ∂_i {0}", "derivatives"),
+        ("_i^j", "∂_i X^j", "{0}_i^k {0}_k^j", "factors"),
+    ],
+)
+def test_runaway_growth_is_refused(indices, start, step, reason):
+    lets = "".join(f"  let a{k + 1}{indices} := {step.format(f'a{k}')}\n" for k in range(30))
+    session = scope(f"{HEAD}  let a0{indices} := {start}\n{lets}}}")
+    with pytest.raises(Unsupported, match=reason):
+        session.algebra.is_zero(session.expression(f"a30{indices}").expr)

@@ -63,3 +63,14 @@ manifold Bordered {
   theorem schur_complement: g^{γγ} (g_{γγ} - g_{γi} inverse(g_{ij}) g_{jγ}) = 1
   refute corner_is_a_reciprocal: g^{γγ} g_{γγ} = 1
 }
+
+# The adjugate of a singular matrix need not be zero.
+manifold SingularAtTheStart {
+  coordinates x^i, t
+  indices i j over x
+  tensor B_{ij}
+  assume singular: (det(B_{ij}) at t = 0) = 0
+
+  theorem squared: (det(B_{ij})^2 at t = 0) = 0
+  refute stays_singular: (∂_t det(B_{ij}) at t = 0) = 0  # hard
+}

@@ -95,5 +95,6 @@ model MovingKink extends Regular {
   theorem root: coefficient(E[sqrt((x - ε)^2)], ε, 2) = normal_pdf(μ)
   theorem shifted: coefficient(E[(abs(x - μ) at μ = μ + ε)], ε, 2) = normal_pdf(0)
   refute term_by_term: coefficient(E[abs(x - ε)], ε, 2) = 0
+  refute kink_of_a_logarithm: coefficient(E[exp(log((x - ε)^2)/2)], ε, 2) = 0  # hard
   refute shifted_term_by_term: coefficient(E[(abs(x - μ) at μ = μ + ε)], ε, 2) = 0
 }
