@@ -12,13 +12,11 @@ from geomdsl.abstract.tensors import (
     Graph,
     Tensor,
     accumulate,
-    closed_part,
     freeze,
     graphs_of,
     merge,
     outer,
     total,
-    unfold_all,
     variables_of,
 )
 from geomdsl.core.algebra import Undefined, Unsupported
@@ -108,55 +106,27 @@ class Calculus:
         key = (graph, direction, label if direction.slots else 0)
         return self.coefficients.remember(self._graph_rates, key, self._leibniz, *key)
 
-    def _leibniz(self, graph: Graph, direction: Direction, label: int) -> Tensor:
-        return self._differentiate(graph, list(graph.vertices), direction, label, -graph.edges)
+    def atom_derivative(self, atom: Factor, direction: Direction) -> Tensor:
+        return self.coefficients.remember(
+            self._atom_rates, (atom, direction), atom.derivative, self, direction
+        )
 
-    def _differentiate(
+    def _leibniz(self, graph: Graph, direction: Direction, label: int) -> Tensor:
+        return self.differentiate(graph, list(graph.vertices), direction, label, -graph.edges)
+
+    def differentiate(
         self, graph: Graph, vertices: list[Vertex], direction: Direction, label: int, lowest: int
     ) -> Tensor:
         """Leibniz's rule over the graph, whose vertices come first in a product that ends up connected."""
         result: Tensor = {}
-        for alike in graph.twins:
+        for alike in graph.twins.values():
             at = alike[0]
             atom = graph.vertices[at][0]
             if direction.variable in atom.variables:
-                rate = self.coefficients.remember(
-                    self._atom_rates, (atom, direction), atom.derivative, self, direction
-                )
+                rate = self.atom_derivative(atom, direction)
                 rest, labels = vertices[:at] + vertices[at + 1 :], (*vertices[at][1], label)
                 accumulate(result, self.tensors.splice(rest, rate, labels, lowest, True), len(alike))
         return result
-
-    def divergence(
-        self, tensor: Tensor, direction: Direction, factor: Graph, labels: Sequence[int]
-    ) -> Tensor:
-        """The derivative, summed over all of its slots with the legs of `factor`, whose labels are `labels`.
-
-        This is `derivative` and then a contraction, without the cost of labelling the graphs between them.
-        """
-        result: Tensor = {}
-        for monomial, coefficient in tensor.items():
-            closed = closed_part(monomial)
-            for graph, exponent in monomial:
-                if direction.variable in graph.variables:
-                    others = tuple([other for other, _ in monomial if other.legs and other is not graph])
-                    key = (graph, others, direction, factor, tuple(labels))
-                    rate = self.coefficients.remember(self._graph_rates, key, self._divergence, *key)
-                    rest = closed if graph.legs else merge(closed, ((graph, -1),))
-                    accumulate(result, rate, coefficient * exponent, rest)
-        return result
-
-    def _divergence(
-        self,
-        graph: Graph,
-        others: Sequence[Graph],
-        direction: Direction,
-        factor: Graph,
-        labels: Sequence[int],
-    ) -> Tensor:
-        parts = [(own, [-1 - leg for leg in own.legs]) for own in (graph, *others)]
-        vertices, lowest = unfold_all([*parts, (factor, [-1 - label for label in labels])], -len(labels))
-        return self._differentiate(graph, vertices, direction, -len(labels), lowest)
 
     def chain(
         self, partial: Tensor, rank: int, argument: Sequence[Block], rate: Tensor, direction: Direction

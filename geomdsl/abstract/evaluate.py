@@ -13,6 +13,7 @@ from geomdsl.abstract.factoring import Entries
 from geomdsl.abstract.law import Law
 from geomdsl.abstract.leaves import Leaves
 from geomdsl.abstract.matrices import Matrices, only_atom
+from geomdsl.abstract.operators import Operator, exposed, is_gradient, is_hessian
 from geomdsl.abstract.rebasing import Rebasing
 from geomdsl.abstract.region import Region
 from geomdsl.abstract.relations import Inverses
@@ -49,6 +50,7 @@ class Evaluator:
         self._values: Memo[Tensor] = {}
         self._inverted: Memo[Entries] = {}
         self._expanded: Memo[Expr] = {}
+        self._operators: dict[tuple[object, ...], Operator] = {}
         self._normals: dict[Variable, Normals] = {}
         # How many derivatives wait for the value that is being worked out.
         self._derivatives_ahead = 0
@@ -166,6 +168,8 @@ class Evaluator:
         return expand_variation(node, self.is_zero)
 
     def _contract(self, node: ex.Contract, blocks: Blocks) -> Tensor:
+        if not blocks and (simpler := exposed(node)) is not None:
+            return self.value(simpler, ())
         chosen = dict(zip(node.output, blocks, strict=True))
         pairs = list(zip(node.factors, node.labels, strict=True))
         summed = {
@@ -178,27 +182,32 @@ class Evaluator:
         for choice in product(*summed.values()):
             chosen.update(zip(summed, choice, strict=True))
             parts = [(factor, tuple([chosen[label] for label in labels]), labels) for factor, labels in pairs]
-            term = self._divergence(parts) if len(parts) == 2 and not blocks else None
+            term = self._operated(parts) if len(parts) == 2 and not blocks else None
             if term is None:
                 factors = [(self.value(factor, own), legs(own, labels)) for factor, own, labels in parts]
                 term = self.tensors.contract(factors, legs(blocks, node.output))
             terms.append(term)
         return terms[0] if len(terms) == 1 else total(terms)
 
-    def _divergence(self, parts: list[tuple[Expr, Blocks, tuple[int, ...]]]) -> Tensor | None:
+    def _operated(self, parts: list[tuple[Expr, Blocks, tuple[int, ...]]]) -> Tensor | None:
         """The shorter way to a scalar such as u^i ∂_i f or g^{ij} ∂_i w_j, if the product is one."""
         for (node, blocks, labels), (other, theirs, names) in (parts, parts[::-1]):
-            if not isinstance(node, ex.Derivative) or node.range is None or blocks[0].single:
+            if not is_gradient(node) or blocks[0].single:
                 continue
             if sorted(labels) != sorted(names) or isinstance(other, ex.Derivative):
                 continue
             factor = self.value(other, theirs)
-            if only_atom(factor) is not None:
-                [(((graph, _),), number)] = factor.items()
-                order = [legs(blocks, labels).index(name) for name in legs(theirs, names)]
-                direction = Direction(node.variable, blocks[0])
-                derive = partial(self.calculus.divergence, direction=direction, factor=graph, labels=order)
-                return scale(self._derived(node.operand, blocks[1:], derive), number)
+            if (atom := only_atom(factor)) is None:
+                continue
+            [(((graph, _),), number)] = factor.items()
+            order = tuple([legs(blocks, labels).index(name) for name in legs(theirs, names)])
+            key = Direction(node.variable, blocks[0]), graph, order
+            operator = self._operators.get(key) or self._operators.setdefault(
+                key, Operator(self.calculus, *key)
+            )
+            if atom.link and is_hessian(node) and blocks[0] is blocks[1]:
+                return scale(self._derived(node.operand.children[0], (), operator.laplacian), number)
+            return scale(self._derived(node.operand, blocks[1:], operator.divergence), number)
         return None
 
     def entries(self, matrix: Expr) -> Entries:

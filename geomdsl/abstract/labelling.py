@@ -79,6 +79,8 @@ class Atom(int):
 
 Vertex = tuple[Atom, Sequence[int]]
 _Certificate = tuple[int, ...]
+# A certificate, and the sign of the monomial relative to it.
+_Numbering = tuple[_Certificate, int]
 # Two ways that meet, and the tag of the link between them, or 0.
 _Meeting = tuple[_End, int, _End]
 
@@ -97,27 +99,23 @@ class Catalogue(Generic[_T]):
         skeleton = _Skeleton(vertices)
         colours = skeleton.refined(skeleton.colours())
         # Ties are mostly between nodes that a symmetry exchanges, and then any way to break them will do.
-        certificate, sign = skeleton.numbered(colours)
+        certificate, sign = numbering = skeleton.numbered(colours)
         known = self._known.get(certificate)
         if known is None:
-            return self._search(vertices, skeleton, colours, {certificate: sign})
+            return self._search(vertices, skeleton, colours, numbering)
         return known[0], sign * known[1]
 
     def _search(
-        self,
-        vertices: Sequence[Vertex],
-        skeleton: _Skeleton,
-        colours: list[int],
-        met: dict[_Certificate, int],
+        self, vertices: Sequence[Vertex], skeleton: _Skeleton, colours: list[int], numbering: _Numbering
     ) -> tuple[_T | None, int]:
-        """Go through the leaves until one is known. `met` has the certificates so far, with their signs."""
+        """Go through the leaves until one is known. `numbering` is that of the colours as they are."""
+        met = dict([numbering])
         palette = hash(tuple(sorted(colours)))
         # Colours that no monomial had before show that this one is new, but not that it does not vanish.
         novel = palette not in self._palettes and not skeleton.twists
         found: tuple[_T | None, int] | None = None
-        for certificate, sign in (
-            skeleton.leaves(colours) if len(set(colours)) < len(colours) else met.items()
-        ):
+        tied = len(set(colours)) < len(colours)
+        for (certificate, sign), _ in skeleton.leaves(colours) if tied else [(numbering, colours)]:
             if not sign or met.setdefault(certificate, sign) != sign:
                 found = None, 0
             elif (known := self._known.get(certificate)) is not None:
@@ -128,6 +126,19 @@ class Catalogue(Generic[_T]):
         self._palettes.add(palette)
         self._known.update({certificate: (item, sign * relative) for certificate, sign in met.items()})
         return item, relative
+
+
+def symmetries(vertices: Sequence[Vertex]) -> Iterator[dict[int, int]]:
+    """Permutations of the core vertices, by position, that leave a monomial alone. Some may be missed."""
+    core = [at for at, (atom, _) in enumerate(vertices) if atom.core]
+    if not core or any(atom.parts > 1 for atom, _ in vertices):
+        return
+    skeleton = _Skeleton(vertices)
+    orders: dict[_Numbering, list[int]] = {}
+    for numbering, colours in skeleton.leaves(skeleton.refined(skeleton.colours())):
+        order = [at for _, at in sorted(zip(colours, core, strict=True))]
+        if (first := orders.setdefault(numbering, order)) is not order:
+            yield dict(zip(first, order, strict=True))
 
 
 def parity(keys: Sequence[tuple[int, ...]] | Sequence[int]) -> int:
@@ -244,7 +255,7 @@ class _Skeleton:
             colours, classes = finer, count
         return colours
 
-    def numbered(self, colours: list[int]) -> tuple[_Certificate, int]:
+    def numbered(self, colours: list[int]) -> _Numbering:
         """The certificate with the nodes in the order of their colours, and the sign relative to it."""
         nodes = range(self._size)
         ranks = sorted(nodes, key=sorted(nodes, key=colours.__getitem__).__getitem__)
@@ -261,7 +272,7 @@ class _Skeleton:
             sign *= parity([(ranks[node], code, edge) for node, code, edge in group])
         return tuple(edges), sign
 
-    def leaves(self, colours: list[int]) -> Iterator[tuple[_Certificate, int]]:
+    def leaves(self, colours: list[int]) -> Iterator[tuple[_Numbering, list[int]]]:
         """Single out each node of a tied class in turn, and refine, until no tie is left.
 
         Every spelling of a monomial has the same set of leaves. Two leaves with one certificate give a
@@ -278,8 +289,8 @@ class _Skeleton:
                 tied = min([colour for colour in colours if colours.count(colour) > 1])
                 pending += [((*path, at), colours) for at, colour in enumerate(colours) if colour == tied]
                 continue
-            certificate, sign = self.numbered(colours)
-            yield certificate, sign
+            certificate, _ = numbering = self.numbered(colours)
+            yield numbering, colours
             # With the path's colours in the key, a symmetry between two leaves maps path to path.
             known = paths.setdefault((certificate, tuple([colours[node] for node in path])), path)
             if known is not path:

@@ -71,17 +71,22 @@ class Graph(int):
     scalar: Factor | None
 
     @cached_property
-    def twins(self) -> list[list[int]]:
-        """The vertices in classes: equal vectors, or equal links, on the same ports are twins."""
-        ports: dict[int, Hashable] = {}
+    def twins(self) -> dict[int | tuple[Factor, frozenset[tuple[int, Port]]], list[int]]:
+        """The vertices in classes. Equal vectors, or equal links, on the same ports of the core are twins.
+
+        Such a class is filed under its atom and those ports, and any other vertex under its position.
+        """
+        ports: dict[int, tuple[int, Port]] = {}
         for at, (atom, labels) in enumerate(self.vertices):
             if atom.core and not atom.signed:
                 ports.update(zip(labels, zip(repeat(at), atom.ports), strict=True))
-        classes: dict[Hashable, list[int]] = {}
+        classes: dict[int | tuple[Factor, frozenset[tuple[int, Port]]], list[int]] = {}
         for at, (atom, labels) in enumerate(self.vertices):
-            ends = () if atom.core or not labels else (ports.get(labels[0]), ports.get(labels[-1]))
-            classes.setdefault((atom, frozenset(ends)) if ends and all(ends) else at, []).append(at)
-        return list(classes.values())
+            if not atom.core and labels and labels[0] in ports and labels[-1] in ports:
+                classes.setdefault((atom, frozenset((ports[labels[0]], ports[labels[-1]]))), []).append(at)
+            else:
+                classes[at] = [at]
+        return classes
 
 
 # Graphs with their exponents, sorted. Only a graph without legs has an exponent other than 1.

@@ -181,7 +181,9 @@ class Normals(_Means):
         """The variable's vertices, twins together, the smallest class first."""
         if graph not in self._twins:
             positions = self.positions(graph)
-            self._twins[graph] = sorted([alike for alike in graph.twins if alike[0] in positions], key=len)
+            self._twins[graph] = sorted(
+                [alike for alike in graph.twins.values() if alike[0] in positions], key=len
+            )
         return self._twins[graph]
 
     def _pairings(self, graph: Graph, other: Graph | None) -> Tensor:
