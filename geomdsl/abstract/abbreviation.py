@@ -8,8 +8,7 @@ from __future__ import annotations
 from geomdsl.abstract.calculus import Calculus, Transform
 from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.jets import Jet
-from geomdsl.abstract.matrices import only_atom
-from geomdsl.abstract.tensors import Factor, Graph, Tensor, difference, graphs_of, merge, outer
+from geomdsl.abstract.tensors import Factor, Graph, Tensor, difference, graphs_of, merge, only_atom, outer
 from geomdsl.scalars import POSITIVE
 
 

@@ -1,10 +1,18 @@
-"""A limit on the work of a search, counted in steps and not in seconds."""
+"""Limits on the work of a search and on repeated steps, counted in steps and not in seconds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
+
+from geomdsl.abstract.tensors import Tensor, graphs_of
+from geomdsl.core.algebra import Unsupported
+
+# Up to this many terms, a step is cheap whatever follows.
+_WATCHED_TERMS = 500
+_MOST_TERMS = 1_000_000
+_MOST_VERTICES = 100_000_000
 
 
 class _Spent(Exception):
@@ -32,3 +40,16 @@ class Budget:
             pass
         finally:
             self._left = inf
+
+
+def within_limits(step: Callable[[Tensor], Tensor], tensor: Tensor, ahead: int) -> Tensor:
+    """One derivative or pairing, unless it and the `ahead` still to come point past a limit."""
+    ahead = min(ahead, 100)
+    # Each vertex of a graph gives a graph to label, and each later step adds at least a little.
+    graphs = graphs_of(tensor) if len(tensor) > _WATCHED_TERMS else ()
+    if sum(len(graph.vertices) * graph.edges for graph in graphs) * 1.2**ahead <= _MOST_VERTICES:
+        rate = step(tensor)
+        terms = len(rate)
+        if terms <= _WATCHED_TERMS or terms * min(terms / len(tensor), 2) ** ahead <= _MOST_TERMS:
+            return rate
+    raise Unsupported("repeated derivatives or pairings would grow too large")

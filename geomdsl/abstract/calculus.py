@@ -62,7 +62,6 @@ class Calculus:
         self.coefficients = coefficients
         self.tensors = coefficients.tensors
         self.field = coefficients.field
-        self._coordinates: dict[Direction, Tensor] = {}
         self._places: dict[tuple[object, ...], Place] = {}
         self._atom_rates: Memo[Tensor] = {}
         self._graph_rates: Memo[Tensor] = {}
@@ -76,9 +75,7 @@ class Calculus:
             atom.direction = direction
             atom.arbitrary = not direction.variable.bounds and direction.variable.kind != "random"
 
-        if direction not in self._coordinates:
-            self._coordinates[direction] = self.tensors.of(self.tensors.atom(Coordinate, direction, fill))
-        return self._coordinates[direction]
+        return self.tensors.of(self.tensors.atom(Coordinate, direction, fill))
 
     def place(self, values: Iterable[Tensor]) -> Place:
         normal = [self.coefficients.normal(value) for value in values]

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from flint import fmpq
 
+from geomdsl.abstract.products import Tensors
 from geomdsl.abstract.tensors import (
     NUMBER_BITS,
     Factor,
@@ -21,7 +22,6 @@ from geomdsl.abstract.tensors import (
     Monomial,
     Rational,
     Tensor,
-    Tensors,
     accumulate,
     constant,
     graphs_of,

@@ -7,7 +7,7 @@ from itertools import product
 
 from geomdsl.abstract.calculus import Calculus
 from geomdsl.abstract.labelling import Atom
-from geomdsl.abstract.matrices import Matrix
+from geomdsl.abstract.matrix_atoms import Matrix
 from geomdsl.abstract.tensors import Tensor, constant, difference, outer, total
 from geomdsl.core.expr import Block
 

@@ -1,21 +1,20 @@
-"""What a context grants: its density, its facts and its assumptions, and whether any point meets them."""
+"""What a context grants: its density, its facts and its assumptions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable
 
-from geomdsl.abstract.calculus import Coordinate, Transform, directions
+from geomdsl.abstract.calculus import directions
 from geomdsl.abstract.coefficients import values_in
 from geomdsl.abstract.evaluate import Evaluator
-from geomdsl.abstract.jets import Jet
+from geomdsl.abstract.existence import Existence, is_generic
 from geomdsl.abstract.leaves import bounds_of
-from geomdsl.abstract.matrices import Matrix, Volume, only_atom
+from geomdsl.abstract.matrix_atoms import Matrix, Volume
 from geomdsl.abstract.rules import Equation, Equations
-from geomdsl.abstract.tensors import Dimension, Factor, Graph, Tensor, difference, outer
+from geomdsl.abstract.tensors import Tensor, difference, outer
 from geomdsl.core.algebra import Assumption, Context, Relation, Undefined, Unsupported
 from geomdsl.core.expr import (
     Bound,
-    Derivative,
     Determinant,
     Expr,
     Field,
@@ -99,7 +98,7 @@ class Domain:
         condition = Condition(coefficients.promote(volume), NONZERO)
         for factor, _ in self._field.factor(condition.value)[1]:
             graph = coefficients.graphs.get(factor)
-            if not (graph and self._is_generic(graph)) and not self._field.inhabited(
+            if not (graph and is_generic(graph, self.evaluator.law)) and not self._field.inhabited(
                 [Condition(factor, NONZERO)]
             ):
                 coefficients.doubt()
@@ -208,82 +207,5 @@ class Domain:
         )
 
     def inhabited(self, relation: Relation, ledger: Ledger) -> bool:
-        """Whether there certainly is a point at which the relation, whose ledger this is, is defined."""
-        conditions = [*self._ledger.conditions, *ledger.conditions]
-        used = [gap for name in ledger.assumptions for gap, _ in self._region.assumed.get(name, ())]
-        if used and any(isinstance(node, Derivative) for node in walk(relation.left, relation.right)):
-            # What an inequality simplifies has the same derivative only inside it.
-            conditions += [Condition(gap, NONZERO) for gap in used]
-        if not self.equations.whole:
-            return self._has_point(conditions)
-        density = self.context.density
-        fixed = set(walk(*density.parts)) if density else set()
-        if self.equations.have_solution(fixed) and self._has_point(conditions, self.equations.rewriting):
-            return True
-        if self.context.confined and not fixed.issuperset(self.context.confined):
-            return False
-        from geomdsl.abstract.flat import flat_solutions
-
-        equations = [equation.tensor for equation in self.equations.whole]
-        narrowing = [*ledger.conditions, *(gap for gaps in self._region.assumed.values() for gap in gaps)]
-        return any(
-            (flat.law is None or self._fits_one_dimension(narrowing, fixed))
-            and self._has_point(conditions, flat, self._granted)
-            for flat in flat_solutions(self._calculus, self.evaluator.law, equations, fixed)
-        )
-
-    def _graphs(self, conditions: Iterable[Condition]) -> list[Graph]:
-        graphs = self._calculus.coefficients.graphs
-        return [graphs[leaf] for value, _ in conditions for leaf in value.leaves if leaf in graphs]
-
-    def _fits_one_dimension(self, conditions: Iterable[Condition], fixed: Container[Expr]) -> bool:
-        """Whether the conditions leave alone the dimension, and all that the density is made of."""
-
-        def is_apart(atom: Factor | None) -> bool:
-            if isinstance(atom, Coordinate):
-                return atom.direction.variable not in fixed
-            if isinstance(atom, Jet):
-                return isinstance(atom.function.origin, Field) and atom.function.origin not in fixed
-            return isinstance(atom, Volume)
-
-        return all(is_apart(graph.scalar) for graph in self._graphs(conditions))
-
-    def _has_point(
-        self,
-        conditions: list[Condition],
-        solution: Transform | None = None,
-        granted: Iterable[Condition] = (),
-    ) -> bool:
-        """Whether the conditions can be met, and so can their images and those of `granted` in a solution."""
-        if solution is not None:
-            try:
-                with self._field.record(propagate=False) as images:
-                    self._region.carry([*conditions, *granted], solution)
-            except (Undefined, Unsupported):
-                return False
-            conditions = [*conditions, *images.conditions]
-        both = [*conditions, *self._granted]
-        if any(self._calculus.coefficients.is_doubt(value) for value, _ in both):
-            return False
-        # Closed graphs are independent only if the dimension is large.
-        graphs = self._graphs(both)
-        if any(isinstance(graph.scalar, Dimension) for graph in graphs) and any(
-            graph.edges for graph in graphs
-        ):
-            return False
-        return self._field.inhabited(conditions)
-
-    def _is_generic(self, graph: Graph) -> bool:
-        """Whether the graph is a determinant whose diagonal can be made to dominate."""
-        if not isinstance(graph.scalar, Volume):
-            return False
-        matrix, law = graph.scalar.matrix, self.evaluator.law
-        atoms = {cell: only_atom(entry) for cell, entry in matrix.entries.items()}
-        diagonal = [atoms.get((block, block)) for block in matrix.blocks]
-        return matrix.symmetry >= 0 and all(
-            atom is not None
-            and (atom.arbitrary or (law is not None and law.is_information(atom)))
-            and None not in atoms.values()
-            and list(atoms.values()).count(atom) == 1
-            for atom in diagonal
-        )
+        existence = Existence(self.context, self.evaluator, self.equations, self._granted)
+        return existence.is_certain(relation, ledger, self._ledger.conditions)

@@ -7,17 +7,27 @@ from functools import partial, reduce
 from itertools import product
 from typing import TYPE_CHECKING
 
+from geomdsl.abstract.budget import within_limits
 from geomdsl.abstract.calculus import Direction
 from geomdsl.abstract.coefficients import Memo, rational
 from geomdsl.abstract.factoring import Entries
 from geomdsl.abstract.law import Law
 from geomdsl.abstract.leaves import Leaves
-from geomdsl.abstract.matrices import Matrices, only_atom
+from geomdsl.abstract.matrices import Matrices
 from geomdsl.abstract.operators import Operator, exposed, is_gradient, is_hessian
 from geomdsl.abstract.rebasing import Rebasing
 from geomdsl.abstract.region import Region
 from geomdsl.abstract.relations import Inverses
-from geomdsl.abstract.tensors import Tensor, constant, graphs_of, legs, outer, scale, total, variables_of
+from geomdsl.abstract.tensors import (
+    Tensor,
+    constant,
+    legs,
+    only_atom,
+    outer,
+    scale,
+    total,
+    variables_of,
+)
 from geomdsl.core import expr as ex
 from geomdsl.core.algebra import Context, Undefined, Unsupported
 from geomdsl.core.build import MINUS_ONE
@@ -28,10 +38,6 @@ if TYPE_CHECKING:
     from geomdsl.abstract.wick import Normals
 
 Blocks = tuple[Block, ...]
-
-_WATCHED_TERMS = 500
-_DERIVATIVE_TERMS = 1_000_000
-_DERIVATIVE_VERTICES = 100_000_000
 
 
 class Evaluator:
@@ -137,26 +143,12 @@ class Evaluator:
         raise Unsupported(f"a manifold cannot hold a {type(node).__name__}")
 
     def _derived(self, operand: Expr, blocks: Blocks, derive: Callable[[Tensor], Tensor]) -> Tensor:
-        """A derivative of the operand, unless those still to come would then grow past the limit."""
         self._derivatives_ahead += 1
         try:
             tensor = self.value(operand, blocks)
         finally:
             self._derivatives_ahead -= 1
-        ahead = min(self._derivatives_ahead, 100)
-        refusal = Unsupported("repeated derivatives would grow too large")
-        if len(tensor) > _WATCHED_TERMS:
-            # Each vertex gives a graph to label, and each derivative adds at least a little.
-            work = sum(len(graph.vertices) ** 2 for graph in graphs_of(tensor))
-            if work * 1.2**ahead > _DERIVATIVE_VERTICES:
-                raise refusal
-        rate = derive(tensor)
-        if (
-            len(rate) > _WATCHED_TERMS
-            and len(rate) * min(len(rate) / len(tensor), 2) ** ahead > _DERIVATIVE_TERMS
-        ):
-            raise refusal
-        return rate
+        return within_limits(derive, tensor, self._derivatives_ahead)
 
     def _expand(self, node: ex.Coefficient | ex.Variation) -> Expr:
         if isinstance(node, ex.Coefficient):
@@ -202,9 +194,9 @@ class Evaluator:
             [(((graph, _),), number)] = factor.items()
             order = tuple([legs(blocks, labels).index(name) for name in legs(theirs, names)])
             key = Direction(node.variable, blocks[0]), graph, order
-            operator = self._operators.get(key) or self._operators.setdefault(
-                key, Operator(self.calculus, *key)
-            )
+            if key not in self._operators:
+                self._operators[key] = Operator(self.calculus, *key)
+            operator = self._operators[key]
             if atom.link and is_hessian(node) and blocks[0] is blocks[1]:
                 return scale(self._derived(node.operand.children[0], (), operator.laplacian), number)
             return scale(self._derived(node.operand, blocks[1:], operator.divergence), number)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from flint import fmpq
 
+from geomdsl.abstract.products import Tensors
 from geomdsl.abstract.tensors import (
     Factor,
     Identity,
     Monomial,
     Tensor,
-    Tensors,
     accumulate,
     closed_part,
     constant,

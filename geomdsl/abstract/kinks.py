@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from geomdsl.abstract.calculus import Calculus, Direction
 from geomdsl.abstract.coefficients import Value
-from geomdsl.abstract.matrices import Reciprocal
+from geomdsl.abstract.matrix_atoms import Reciprocal
 from geomdsl.abstract.tensors import Tensor, variables_of
 from geomdsl.core.expr import Variable
 from geomdsl.scalars import NONZERO, Scalar, Signs

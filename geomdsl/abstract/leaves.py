@@ -10,8 +10,8 @@ from geomdsl.abstract.coefficients import Coefficients
 from geomdsl.abstract.jets import Function, Jet
 from geomdsl.abstract.labelling import Port, parity
 from geomdsl.abstract.law import Moment
-from geomdsl.abstract.matrices import only_atom
-from geomdsl.abstract.tensors import Dimension, Factor, Tensor, Tensors, scale
+from geomdsl.abstract.products import Tensors
+from geomdsl.abstract.tensors import Dimension, Factor, Tensor, only_atom, scale
 from geomdsl.core import build
 from geomdsl.core.algebra import Context, Unsupported
 from geomdsl.core.expr import Block, Bound, Delta, Exponential, Expr, Field, Number, Take, Variable

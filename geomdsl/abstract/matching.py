@@ -10,18 +10,8 @@ from math import factorial, prod
 from flint import fmpq
 
 from geomdsl.abstract.labelling import Atom, Port, Vertex, parity
-from geomdsl.abstract.tensors import (
-    Graph,
-    Monomial,
-    Tensor,
-    Tensors,
-    accumulate,
-    closed_part,
-    flatten,
-    merge,
-    raised,
-    scale,
-)
+from geomdsl.abstract.products import Tensors, flatten
+from geomdsl.abstract.tensors import Graph, Monomial, Tensor, accumulate, closed_part, merge, raised, scale
 from geomdsl.core.algebra import Unsupported
 
 _SYMMETRY_BUDGET = 5040

@@ -10,8 +10,7 @@ from geomdsl.abstract.calculus import Coordinate, Direction
 from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.jets import Function, Jet
-from geomdsl.abstract.matrices import only_atom
-from geomdsl.abstract.tensors import Factor, Identity, Rational, Tensor, legs
+from geomdsl.abstract.tensors import Factor, Identity, Rational, Tensor, legs, only_atom
 from geomdsl.core import build
 from geomdsl.core.algebra import Notation, Undefined, Unsupported
 from geomdsl.core.expr import Block, Determinant, Expectation, Expr, Field, Inverse, Take, Variable

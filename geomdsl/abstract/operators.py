@@ -12,7 +12,8 @@ from typing import TypeGuard
 from geomdsl.abstract.calculus import Calculus, Direction
 from geomdsl.abstract.coefficients import Memo
 from geomdsl.abstract.labelling import symmetries
-from geomdsl.abstract.tensors import Factor, Graph, Tensor, accumulate, closed_part, merge, unfold_all
+from geomdsl.abstract.products import unfold_all
+from geomdsl.abstract.tensors import Factor, Graph, Tensor, accumulate, closed_part, merge
 from geomdsl.core.build import add, contract, multiply
 from geomdsl.core.expr import Contract, Derivative, Expr, Field, Sum
 

@@ -8,7 +8,8 @@ from flint import fmpq
 
 from geomdsl.abstract.calculus import Calculus
 from geomdsl.abstract.matching import Matcher
-from geomdsl.abstract.matrices import Matrices, Matrix, Reciprocal
+from geomdsl.abstract.matrices import Matrices
+from geomdsl.abstract.matrix_atoms import Matrix, Reciprocal
 from geomdsl.abstract.tensors import Graph, Identity, Monomial, Tensor, accumulate
 from geomdsl.scalars import NONZERO
 

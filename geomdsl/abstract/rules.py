@@ -17,7 +17,7 @@ from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, Place, Tr
 from geomdsl.abstract.coefficients import Value
 from geomdsl.abstract.evaluate import Evaluator
 from geomdsl.abstract.jets import Function, Jet
-from geomdsl.abstract.matrices import Reciprocal, Volume
+from geomdsl.abstract.matrix_atoms import Reciprocal, Volume
 from geomdsl.abstract.tensors import (
     Factor,
     Graph,

@@ -9,10 +9,10 @@ from geomdsl.abstract.determinants import determinant_identities
 from geomdsl.abstract.evaluate import Evaluator
 from geomdsl.abstract.jets import Jet
 from geomdsl.abstract.labelling import Atom
-from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume, only_atom
+from geomdsl.abstract.matrix_atoms import Matrix, Reciprocal, Volume
 from geomdsl.abstract.rules import Equation, Equations
 from geomdsl.abstract.span import Span
-from geomdsl.abstract.tensors import Factor, Tensor, constant, difference
+from geomdsl.abstract.tensors import Factor, Tensor, constant, difference, only_atom
 from geomdsl.core.algebra import Unsupported
 from geomdsl.core.expr import Field
 from geomdsl.scalars import NONZERO, Condition

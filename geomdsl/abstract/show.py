@@ -10,7 +10,7 @@ from geomdsl.abstract.calculus import Coordinate, Direction
 from geomdsl.abstract.coefficients import fraction
 from geomdsl.abstract.domain import Domain
 from geomdsl.abstract.letters import Letters
-from geomdsl.abstract.matrices import Reciprocal
+from geomdsl.abstract.matrix_atoms import Reciprocal
 from geomdsl.abstract.names import Names
 from geomdsl.abstract.raising import folded
 from geomdsl.abstract.spelling import UNIT, Speller, Unwritable, indexed

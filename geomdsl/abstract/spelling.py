@@ -15,7 +15,7 @@ from geomdsl.abstract.jets import Jet
 from geomdsl.abstract.labelling import Port
 from geomdsl.abstract.law import Moment
 from geomdsl.abstract.letters import Letters
-from geomdsl.abstract.matrices import Matrix, Reciprocal, Volume
+from geomdsl.abstract.matrix_atoms import Matrix, Reciprocal, Volume
 from geomdsl.abstract.raising import plain_field
 from geomdsl.abstract.tensors import (
     Dimension,

@@ -6,16 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from math import factorial
 
+from geomdsl.abstract.budget import within_limits
 from geomdsl.abstract.calculus import Calculus, Coordinate, Direction, directions
 from geomdsl.abstract.coefficients import values_in
 from geomdsl.abstract.labelling import Vertex
+from geomdsl.abstract.products import flatten
 from geomdsl.abstract.tensors import (
     Graph,
     Monomial,
     Tensor,
     accumulate,
     difference,
-    flatten,
     legs,
     merge,
     outer,
@@ -159,7 +160,7 @@ class Normals(_Means):
         parts = self.by_degree(tensor)
         result: Tensor = {}
         for degree in range(max(parts, default=0) // 2 * 2, 0, -2):
-            result = self._step(total([result, parts.get(degree, {})]))
+            result = within_limits(self._step, total([result, parts.get(degree, {})]), degree // 2 - 1)
         return total([result, parts.get(0, {})])
 
     def _step(self, tensor: Tensor) -> Tensor:

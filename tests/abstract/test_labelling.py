@@ -5,9 +5,10 @@ from itertools import permutations, product
 
 import pytest
 
-from geomdsl.abstract.labelling import Port, parity
+from geomdsl.abstract.labelling import Port, parity, symmetries
 from geomdsl.abstract.matching import Matcher
-from geomdsl.abstract.tensors import Factor, Tensors
+from geomdsl.abstract.products import Tensors
+from geomdsl.abstract.tensors import Factor
 from geomdsl.core.expr import Block
 
 X = Block("x", False)
@@ -100,18 +101,26 @@ def test_large_monomials_keep_their_labels_when_rewritten(seed):
             assert tensors.product(other) == ({monomial: sign * flip} if sign else {})
 
 
+PRISM = ["ab", "bc", "ca", "de", "ef", "fd", "ad", "be", "cf"]
+UTILITY = [u + v for u in "abc" for v in "def"]
+
+
+def cubic_graph(tensors, edges):
+    cubic = make(tensors, "cubic")
+    return [(cubic, [-1 - k for k, edge in enumerate(edges) if v in edge]) for v in "abcdef"]
+
+
 def test_the_prism_is_not_the_utility_graph():
     tensors = Tensors()
-    cubic = make(tensors, "cubic")
+    assert tensors.product(cubic_graph(tensors, PRISM)) != tensors.product(cubic_graph(tensors, UTILITY))
 
-    def graph(edges):
-        return tensors.product(
-            [(cubic, [-1 - k for k, edge in enumerate(edges) if v in edge]) for v in "abcdef"]
-        )
 
-    assert graph(["ab", "bc", "ca", "de", "ef", "fd", "ad", "be", "cf"]) != graph(
-        [u + v for u in "abc" for v in "def"]
-    )
+@pytest.mark.parametrize("edges", [PRISM, UTILITY])
+def test_symmetries_keep_the_edges(edges):
+    pairs = {frozenset(map("abcdef".index, edge)) for edge in edges}
+    moves = list(symmetries(cubic_graph(Tensors(), edges)))
+    assert moves
+    assert all({frozenset(map(move.get, pair)) for pair in pairs} == pairs for move in moves)
 
 
 def test_parity():
