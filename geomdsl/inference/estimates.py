@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +11,7 @@ from geomdsl.inference.numeric.climb import Surface
 from geomdsl.inference.numeric.maxima import Maximum, maximise
 from geomdsl.inference.numeric.nested import Function, Point, section
 from geomdsl.inference.numeric.operations import Array
-
-
-class Estimates(NamedTuple):
-    """Coordinates (k × samples), not a number where there is no maximum. Where `flat`, there are many."""
-
-    values: Array
-    flat: Array
+from geomdsl.inference.numeric.peaks import Search
 
 
 def by_group(sample: Sample, point: Point) -> tuple[Array, Point]:
@@ -28,45 +21,65 @@ def by_group(sample: Sample, point: Point) -> tuple[Array, Point]:
     return np.tile(sample.rows, arrays[0].size), fixed
 
 
-def _maximise(sample: Sample, f: Surface, axes: Sequence[int], rows: Array, starts: Array) -> Maximum:
-    likelihood = sample.family.likelihood
-    kinks = [k for k, axis in enumerate(axes) if axis in likelihood.kinks]
-    several = likelihood.rest is not None and not sample.shared and starts.shape[1] > 1
-    return maximise(f, starts, sample.box.closed[axes][:, :, rows], kinks, several)
+def summed(sample: Sample, log: Function, own: Array) -> Surface:
+    """The sum over the groups along the shared axes, with their own coordinates held (k × groups)."""
+
+    def surface(_: Array, u: Array) -> Array:
+        rows, fixed = by_group(sample, dict(zip(sample.shared, u, strict=True)))
+        each = log(rows, {**fixed, **dict(zip(sample.local, own[:, rows], strict=True))})
+        return each.reshape(*u.shape[1:], -1).sum(axis=-1)
+
+    return surface
+
+
+def _maximise(sample: Sample, f: Surface, axes: list[int], rows: Array, search: Search) -> Maximum:
+    kinks = [k for k, axis in enumerate(axes) if axis in sample.family.likelihood.kinks]
+    return maximise(f, search, sample.box.closed[axes][:, :, rows], kinks)
 
 
 def _over_groups(sample: Sample, log: Function, starts: Array) -> Maximum:
-    """The maximum of the sum over groups: each group's own coordinates are profiled out."""
-    local, shared = sample.local, sample.shared
+    """The maximum of the sum over groups: each group's own coordinates are profiled out.
 
-    def profile(u: Array) -> Maximum:
+    Scans inside scans would cost too much. So the groups' other peaks are sought only at the best
+    shared point, and the search is made again from there.
+    """
+    local, shared, first = sample.local, sample.shared, sample.rows[:1]
+
+    def profile(u: Array, scan: bool = False) -> Maximum:
         rows, fixed = by_group(sample, dict(zip(shared, u, strict=True)))
-        return _maximise(sample, section(log, rows, fixed, local), local, rows, own[:, :, rows])
+        search = sample.search(starts, local, rows, scan)
+        return _maximise(sample, section(log, rows, fixed, local), local, rows, search)
 
     def total(_: Array, u: Array) -> Array:
         return profile(u).height.reshape(*u.shape[1:], -1).sum(axis=-1)
 
-    own = np.unique(starts[local], axis=1)
-    common = _maximise(sample, total, shared, sample.rows[:1], np.unique(starts[shared][:, :, :1], axis=1))
-    each = profile(common.position)
+    common = _maximise(sample, total, shared, first, sample.search(starts, shared, first, scan=False))
     position = np.empty((len(sample.axes), len(sample.rows)))
-    position[shared], position[local] = common.position, each.position
-    position[np.ix_(local, ~each.found)] = np.nan
-    return Maximum(position, each.height, np.repeat(common.found, len(sample.rows)), each.flat | common.flat)
+    position[shared], position[local] = common.position, profile(common.position, scan=True).position
+    starts = np.nan_to_num(position, posinf=0, neginf=0)[:, None]
+    search = sample.search(starts, shared, first)._replace(probe=summed(sample, log, position[local]))
+    common = _maximise(sample, total, shared, first, search)
+    each = profile(common.position, scan=True)
+    position[shared], position[local] = common.position, np.where(each.found, each.position, np.nan)
+    return Maximum(position, each.height, common.found, each.flat | common.flat, each.tied | common.tied)
 
 
-def maximum(sample: Sample, f: Callable[[Array, Sequence[Array]], Array], starts: Array) -> Estimates:
-    """Where f(rows, coordinates) is greatest, from points u (k × points × samples)."""
+def maximum(sample: Sample, f: Callable[[Array, Sequence[Array]], Array], starts: Array) -> Maximum:
+    """Where f(rows, coordinates) is greatest, from points u (k × points × samples).
+
+    The position is in the coordinates themselves, and not a number where there is no maximum.
+    """
 
     def log(rows: Array, point: Point) -> Array:
         return f(rows, sample.values(rows, point)[0])
 
+    rows, axes = sample.rows, sample.axes
     if sample.shared:
         top = _over_groups(sample, log, starts)
     else:
-        top = _maximise(sample, section(log, sample.rows, {}, sample.axes), sample.axes, sample.rows, starts)
-    values = np.array(sample.values(sample.rows, dict(enumerate(top.position)))[0])
-    return Estimates(np.where(top.found, values, np.nan), top.flat)
+        top = _maximise(sample, section(log, rows, {}, axes), axes, rows, sample.search(starts, axes, rows))
+    values = np.array(sample.values(rows, dict(enumerate(top.position)))[0])
+    return top._replace(position=np.where(top.found, values, np.nan))
 
 
 def adjusted(sample: Sample, mle: Array) -> Array:

@@ -21,8 +21,8 @@ import numpy as np
 
 from geomdsl.errors import DataError
 from geomdsl.inference.family import Quantity
-from geomdsl.inference.numeric.climb import climb
-from geomdsl.inference.numeric.nested import Point, log_volume, section, select
+from geomdsl.inference.numeric.climb import climb, log_volume
+from geomdsl.inference.numeric.nested import Point, section, select
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.roots import crossings
 from geomdsl.inference.posterior import Posterior
@@ -196,8 +196,6 @@ class Tails:
                     return program(*source.inputs(lines, values))[k]
 
                 for zero in crossings(denominator, _ACROSS + 0 * rows):
-                    if np.isnan(zero).all():
-                        continue
                     v = {**beside, axis: zero + np.array([[-1e-6], [1e-6], [-1e-8], [1e-8]])}
                     values = self._values(rows, v)
                     log = self._log(rows, v) + (quantity.log(rows, values) if quantity else 0)
@@ -253,6 +251,13 @@ class Tails:
         if (lost | self._spurious).any():
             raise DataError(
                 "the posterior is improper: it has no peak, so the data do not determine the parameters"
+            )
+        if not posterior.complete.all():
+            raise DataError(
+                "the posterior has too many peaks, or peaks too far apart, to be integrated reliably",
+                hints=[
+                    "declare ranges that leave fewer of them, or ask for the mode alone with --points-only"
+                ],
             )
 
 

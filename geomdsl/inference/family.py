@@ -13,6 +13,7 @@ from geomdsl.errors import UsageError
 from geomdsl.inference.model import Model
 from geomdsl.inference.numeric.nested import Point
 from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.numeric.peaks import Search
 from geomdsl.inference.numeric.program import Domain, compiled
 from geomdsl.inference.region import Region
 from geomdsl.inference.sums import Rows, RowSum, Summand
@@ -137,6 +138,41 @@ class Sample:
         total = self.likelihood(rows, values, jitter)
         region = self.family.region
         return np.where(region.inside(values), total, -np.inf) if region.walls.plan.outputs else total
+
+    def impossible_rows(self) -> Array:
+        """The samples and rows (any number × 2) at which the density is not positive and finite.
+
+        On a fixed end of the support that may depend on the coordinates, as in 1 + a x^(a − 1) at 0.
+        """
+        bad, rest = ~self.likelihood.finite, self.family.likelihood.rest
+        if rest is not None:
+            rows, places = np.argwhere(self.family.region.on_fixed_ends(self.data))[:1000].T
+            values = self.values(rows, dict(enumerate(self.starts()[:, :, rows])))[0]
+            (logs,) = rest(*values, *(column[rows, places] for column in self.data.columns))
+            bad[rows, places] |= (logs == np.inf).any(axis=0) | ~np.isfinite(logs).any(axis=0)
+        return np.argwhere(bad)
+
+    def search(self, starts: Array, axes: Sequence[int], rows: Array, scan: bool = True) -> Search:
+        """The search along some `axes` for the samples `rows`, from points u (k × points × samples)."""
+        # Without sufficient statistics, a likelihood may well have several peaks, and one at each row.
+        likelihood = self.family.likelihood
+        rugged, landmarks = likelihood.rest is not None, np.empty((0, len(self.rows)))
+        if rugged and scan:
+            landmarks = self._spread_rows(32 if likelihood.smooth_rest else 500)
+        if not likelihood.smooth_rest:
+            landmarks = np.vstack([landmarks * (1 - 1e-13), landmarks * (1 + 1e-13)])
+        return Search(
+            np.unique(starts[axes], axis=1)[:, :, rows] if self.shared else starts,
+            rugged and not self.shared and starts.shape[1] > 1,
+            np.array([40 if any(self.ranges[axis].bounded) else 1e300 for axis in axes]) * scan,
+            np.array([self.ranges[axis].position(rows, landmarks[:, rows]) for axis in axes]),
+        )
+
+    def _spread_rows(self, count: int) -> Array:
+        """At most so many values of the first column (values × samples), evenly spread by rank."""
+        x = self.data.columns[0]
+        x = np.sort(x[:, :: 1 + x.shape[1] // 1000], axis=1)
+        return x[:, np.linspace(0, x.shape[1] - 1, min(count, x.shape[1])).round().astype(int)].T
 
     def starts(self) -> Array:
         """A coarse grid of u (k × points × samples), at 1 and on the scale of the first column."""

@@ -11,6 +11,7 @@ from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.estimates import adjusted, maximum
 from geomdsl.inference.existence import Tails
 from geomdsl.inference.family import Family, Formula, Quantity, Sample
+from geomdsl.inference.groups import GroupedPosterior
 from geomdsl.inference.model import Model, Script
 from geomdsl.inference.posterior import Accuracy, Posterior
 from geomdsl.inference.region import Breach
@@ -142,26 +143,28 @@ class Fitter:
                 name = self._family.names[limit.axis or 0]
                 raise DataError(f"no range of {name} puts all of the data within {limit.name}") from None
             raise fault(
-                limit.column, (breach.sample, breach.row), f"is outside {limit.name} of {self._name}"
+                limit.column or 0, (breach.sample, breach.row), f"is outside {limit.name} of {self._name}"
             ) from None
-        for first, second in np.argwhere(~sample.likelihood.finite)[:1]:
+        for first, second in sample.impossible_rows()[:1]:
             raise fault(
-                0, (first, second), "is outside the support: the density there is zero or has no value"
+                0, (first, second), "is outside the support: the density there is zero, infinite or undefined"
             )
         return sample, labels
 
     def _estimate(self, sample: Sample, report: Recorder, points_only: bool) -> None:
         family, starts = self._family, sample.starts()
         mle = maximum(sample, sample.log_likelihood, starts)
-        sample.estimates = mle.values
+        sample.estimates = mle.position
         for formula in (self._prior, self._group_prior or self._prior, *self._estimands):
-            if np.isnan(mle.values[formula.estimated]).any():
+            if np.isnan(mle.position[formula.estimated]).any():
                 raise DataError(
                     f"{formula.what} uses the MLE, but the likelihood has no maximum inside the ranges"
                 )
-        prior = Quantity(self._prior, sample, pooled=bool(sample.shared))
-        group_prior = Quantity(self._group_prior, sample) if self._group_prior else None
-        posterior = Posterior(sample, prior, group_prior, starts, _ACCURACY[len(sample.axes)])
+        # The prior counts once, so each group takes its share.
+        priors = [(Quantity(self._prior, sample, pooled=True), 1 / len(sample.rows))]
+        priors += [(Quantity(self._group_prior, sample), 1.0)] if self._group_prior else []
+        kind = GroupedPosterior if sample.shared else Posterior
+        posterior = kind(sample, priors, starts, _ACCURACY[len(sample.axes)])
         tails = Tails(posterior)
         tails.require_prior()
         if not points_only:
@@ -171,17 +174,17 @@ class Fitter:
             mle = maximum(sample, sample.log_likelihood, starts)
         mode = posterior.mode(starts)
 
-        absent = "has no maximum inside the ranges"
+        absent = "has no maximum that could be found inside the ranges"
         quantities = [Quantity(formula, sample) for formula in (*family.coordinates, *self._estimands)]
         points = {
-            "mle": (mle.values, f"the likelihood {absent}"),
+            "mle": (mle.position, f"the likelihood {absent}"),
             "adjusted_mle": (
-                adjusted(sample, mle.values),
+                adjusted(sample, mle.position),
                 "there is no jump to adjust for"
-                if np.isfinite(mle.values).all()
+                if np.isfinite(mle.position).all()
                 else f"the likelihood {absent}",
             ),
-            "posterior_mode": (mode.values, f"the posterior density {absent}"),
+            "posterior_mode": (mode.position, f"the posterior density {absent}"),
         }
         for name, (values, reason) in points.items():
             for quantity in quantities:
@@ -191,6 +194,8 @@ class Fitter:
         for name, estimates in (("MLE", mle), ("posterior mode", mode)):
             if estimates.flat.any():
                 report.result.notes.append(f"the {name} is not unique: this is the middle of its range")
+            if estimates.tied.any():
+                report.result.notes.append(f"the {name} is not unique: there is another, apart from this one")
         if not points_only:
             _integrate(posterior, tails, quantities, report)
 

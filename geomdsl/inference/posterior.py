@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from geomdsl.inference.estimates import Estimates, by_group, maximum
+from geomdsl.inference.estimates import maximum
 from geomdsl.inference.family import Quantity, Sample
-from geomdsl.inference.numeric.climb import Peak, climb
-from geomdsl.inference.numeric.maxima import peaks
-from geomdsl.inference.numeric.nested import Point, Problem, log_volume, nested, section, select
+from geomdsl.inference.numeric.climb import Peak
+from geomdsl.inference.numeric.maxima import Maximum
+from geomdsl.inference.numeric.nested import Point, Problem, nested, section, select
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.panels import Estimate, Lines, Panels
+from geomdsl.inference.numeric.peaks import are_complete, first_peaks, surveyed
 from geomdsl.inference.numeric.program import jittered
 from geomdsl.inference.numeric.roots import crossings
 
@@ -42,27 +43,25 @@ class Averages(NamedTuple):
 
 
 class Posterior:
-    """Likelihood × prior. With groups, `prior` counts once, and `group_prior` once for each group.
+    """Likelihood × prior for each of several independent samples.
 
-    `peak` is where each sample's weight peaks in u, and `noise` how far rounding moves its logarithm there.
+    `peak` is where each sample's weight is highest in u, and `noise` how far rounding moves its logarithm
+    there. Where not `complete`, it has peaks that quadrature would miss.
     """
 
     def __init__(
-        self, sample: Sample, prior: Quantity, group_prior: Quantity | None, starts: Array, accuracy: Accuracy
+        self, sample: Sample, priors: Sequence[tuple[Quantity, float]], starts: Array, accuracy: Accuracy
     ) -> None:
-        self.sample, self.accuracy = sample, accuracy
-        self.priors = [(prior, 1 / len(sample.rows) if sample.shared else 1.0)]
-        self.priors += [(group_prior, 1.0)] if group_prior else []
+        """Each prior comes with the power to which it is raised."""
+        self.sample, self.priors, self.accuracy = sample, priors, accuracy
         self._height = np.full(len(sample.rows), -np.inf)
-        self._summits: list[Peak] = []
-        self.peak = self._locate(starts)
-        sums = [sample.likelihood, *(mean for quantity, _ in self.priors for mean in quantity.means)]
-        if any([part.refine(self.around(4), accuracy.tolerance) for part in sums]):  # noqa: C419
-            self.peak = self._locate(starts)
-        near = dict(enumerate(self.peak.around(1)))
-        if not sample.shared:
-            self._height = self.peak.height
-        jitter = np.random.default_rng(0)
+        self.peak, self.complete = self._locate(starts)
+        sums = [sample.likelihood, *(mean for quantity, _ in priors for mean in quantity.means)]
+        refined = [part.refine(self.around(4), accuracy.tolerance) for part in sums]
+        if any(refined):
+            self.peak, self.complete = self._locate(starts)
+        # The peak itself may sit on a jump, which any rounding crosses.
+        near, jitter = dict(enumerate(self.peak.around(1)[:, :-1])), np.random.default_rng(0)
         moved = np.abs(self.log(sample.rows, near, jitter) - self.log(sample.rows, near))
         self.noise = np.where(np.isfinite(moved), moved, 0).mean(axis=0) / 4
 
@@ -70,7 +69,7 @@ class Posterior:
         """The coordinates at `reach` widths from the peak in each direction, and last at the peak."""
         return self.sample.values(self.sample.rows, dict(enumerate(self.peak.around(reach))))[0]
 
-    def mode(self, starts: Array) -> Estimates:
+    def mode(self, starts: Array) -> Maximum:
         """The maximum of `density`. The search begins at `starts` too, where there may be other peaks."""
         peak = self.peak
         alone = self.sample.family.likelihood.rest is None and peak.found.all()
@@ -107,45 +106,15 @@ class Posterior:
     def _rough(self, rows: Array, point: Point) -> Array:
         return self._weight(rows, *self.sample.values(rows, point), 1e-3)
 
-    def _locate(self, starts: Array) -> Peak:
-        sample = self.sample
-        if not sample.shared:
-            several = sample.family.likelihood.rest is not None and starts.shape[1] > 1
-            top, others = peaks(section(self._rough, sample.rows, {}, sample.axes), starts, several)
-            self._summits, seen = [], [top]
-            for other in others:
-                new = other.found & (other.height > top.height - 30)
-                for known in seen:
-                    new &= ~known.found | (np.abs(other.centre - known.centre) > other.widths).any(axis=0)
-                if new.any():
-                    seen.append(other._replace(found=new))
-            self._summits = seen[1:]
-            return top
-        local, shared, count = sample.local, sample.shared, len(sample.rows)
-        self._own = np.unique(starts[local], axis=1), np.tile(np.eye(len(local)), (count, 1, 1))
-        surface = section(self._profile, sample.rows[:1], {}, shared)
-        common = self._common = peaks(surface, np.unique(starts[shared][:, :, :1], axis=1), False)[0]
-        own = self._group_peaks(dict(zip(shared, common.centre, strict=True)))[2]
-        self._own = own.centre[:, None], own.frame
-        centre, frame = (
-            np.empty((len(sample.axes), count)),
-            np.zeros((count, len(sample.axes), len(sample.axes))),
-        )
-        for axes, part in ((shared, common), (local, own)):
-            centre[axes], frame[np.ix_(sample.rows, np.array(axes), np.array(axes))] = part.centre, part.frame
-        return Peak(centre, frame, own.height, own.found & common.found)
-
-    def _group_peaks(self, point: Point) -> tuple[Array, Point, Peak]:
-        rows, fixed = by_group(self.sample, point)
-        starts, frame = self._own
-        surface = section(self._rough, rows, fixed, self.sample.local)
-        return rows, fixed, climb(surface, starts[:, :, rows], frame[rows], slack=0.05)
-
-    def _profile(self, _: Array, point: Point) -> Array:
-        """Laplace's approximation to the log weight of the shared coordinates."""
-        own = self._group_peaks(point)[2]
-        shape = np.broadcast_shapes(*map(np.shape, point.values()))
-        return (own.height + log_volume(own.frame)).reshape(*shape, -1).sum(axis=-1)
+    def _locate(self, starts: Array) -> tuple[Peak, Array]:
+        rows, axes = self.sample.rows, self.sample.axes
+        surface, search = section(self._rough, rows, {}, axes), self.sample.search(starts, axes, rows)
+        self._height = np.full(len(rows), -np.inf)
+        peaks = first_peaks(surface, search)
+        self._height = peaks[0].height
+        self._peaks = surveyed(surface, peaks, search)
+        self._height = self._peaks[0].height
+        return self._peaks[0], are_complete(self._peaks)
 
     @cached_property
     def _reach(self) -> list[float]:
@@ -164,13 +133,10 @@ class Posterior:
             found.append(_FAR if usable else ranges.reach)
         return found
 
-    def _cuts(self, averages: Averages, axis: int, rows: Array, outer: Point, lines: Lines) -> Array | None:
+    def _cuts(self, averages: Averages, axis: int, rows: Array, outer: Point, lines: Lines) -> list[Array]:
         sample, cuts = self.sample, []
         if averages.marks is not None:
             cuts.append(averages.marks[axis, rows][None])
-        for summit in self._summits:
-            places = summit.centre[axis] + summit.widths[axis] * np.array([[-6], [-2], [2], [6]])
-            cuts.append(np.where(summit.found, places, np.nan)[:, rows])
         if axis in sample.family.likelihood.kinks and axis not in sample.shared:
             cuts.append(self._kinks(axis)[:, rows])
         if len(outer) == len(sample.axes) - 1:
@@ -178,7 +144,7 @@ class Posterior:
             for edges in (averages.edges, (lambda _, values: walls(*values)) if walls.plan.outputs else None):
                 if edges is not None:
                     cuts += self._zeros(edges, axis, rows, outer, lines)
-        return np.vstack(cuts) if cuts else None
+        return cuts
 
     def _kinks(self, axis: int) -> Array:
         """The observations near the peak, which is where a location parameter has its kinks."""
@@ -192,7 +158,12 @@ class Posterior:
         def all_at(line: Array, u: Array) -> list[Array]:
             return edges(rows[line], self.sample.values(rows[line], {**select(outer, line), axis: u})[0])
 
-        grid = np.clip(lines.centre + lines.width * _SEARCH, -lines.reach, lines.reach)
+        grid = lines.centre + lines.width * _SEARCH
+        if lines.cuts is not None:
+            grid = np.sort(
+                np.vstack([grid, np.where(np.isnan(lines.cuts), lines.centre, lines.cuts)]), axis=0
+            )
+        grid = np.clip(grid, -lines.reach, lines.reach)
         count = len(all_at(np.zeros(1, int), grid[:1, :1]))
         return [crossings(lambda line, u, k=k: all_at(line, u)[k], grid) for k in range(count)]  # type: ignore[misc]
 
@@ -209,44 +180,11 @@ class Posterior:
                 self._weight(rows, values, log_slope, tolerance), averages.functions(rows, values)
             )
 
-        problem = Problem(
-            self._rough,
-            at,
-            lambda *line: self._cuts(averages, *line),
-            self._reach,
-            nodes,
-            not self._summits,
-        )
-        wanted = np.maximum(tolerance, 10 * self.noise)
-        if sample.shared:
-            return self._over_groups(problem, order, wanted, kept)
-        peak = self.peak.arranged(order)
-        return nested(problem, sample.rows, {}, order, peak, wanted, kept)
+        problem = Problem(self._rough, at, partial(self._cuts, averages), self._reach, nodes)
+        return self._integrate(problem, order, np.maximum(tolerance, 10 * self.noise), kept)
 
-    def _over_groups(
-        self, problem: Problem, order: Sequence[int], wanted: Array, kept: list[Panels] | None
+    def _integrate(
+        self, problem: Problem, order: Sequence[int], tolerance: Array, kept: list[Panels] | None
     ) -> Estimate:
-        """Given the shared coordinates the groups are independent, so their integrals multiply."""
-        sample, count = self.sample, len(self.sample.rows)
-        shared, local = ([axis for axis in order if axis in axes] for axes in (sample.shared, sample.local))
-
-        def at(_: Array, point: Point) -> Estimate:
-            rows, fixed, own = self._group_peaks(point)
-            each = nested(
-                problem, rows, fixed, local, own.arranged([*map(sample.local.index, local)]), wanted[rows]
-            )
-            shape = np.broadcast_shapes(*map(np.shape, point.values()))
-            log_mass, means, errors = (
-                np.moveaxis(np.reshape(part, (-1, *shape, count)), -1, 1) for part in each
-            )
-            total = errors[:1].sum(axis=1)
-            errors = np.vstack([total, (errors[1:] + total * np.abs(means)).reshape(-1, *shape)])
-            return Estimate(log_mass[0].sum(axis=0), means.reshape(-1, *shape), errors)
-
-        whole = problem._replace(log=self._profile, sample=at, cuts=lambda *_: None)
-        peak = self._common.arranged([*map(sample.shared.index, shared)])
-        log_mass, means, errors = nested(
-            whole, sample.rows[:1], {}, shared, peak, wanted.max(keepdims=True), kept
-        )
-        errors = np.vstack([np.repeat(errors[:1], count, axis=1), errors[1:].reshape(-1, count)])
-        return Estimate(log_mass, np.reshape(means, (-1, count)), errors)
+        peaks = [peak.arranged(order) for peak in self._peaks]
+        return nested(problem, self.sample.rows, {}, order, peaks, tolerance, kept)

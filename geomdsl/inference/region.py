@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,25 +19,28 @@ from geomdsl.inference.numeric.ranges import Ranges
 from geomdsl.inference.numeric.roots import last_true
 from geomdsl.inference.sums import Rows
 
-_LADDER = np.sinh(np.linspace(-7.2, 7.2, 41))
+_STEPS = np.linspace(-1, 1, 401)[:, None]
+_LADDER = 12 * _STEPS + 650 * _STEPS**15
 
 
 class Limit(NamedTuple):
     """A condition on each row and at most one coordinate: `slack(coordinate, *columns)` > 0, or ≥ 0.
 
-    `column` is the one to blame, and `jump` marks an end of the support.
+    `column` is the one to blame, if it reads the data, and `jump` marks a moving end of the support.
     """
 
     slack: Program
     strict: bool
     axis: int | None
-    column: int
+    column: int | None
     name: str
     jump: bool = False
 
-    def holds(self, value: Array, columns: Sequence[Array]) -> Array:
-        (slack,) = self.slack(value, *columns)
+    def allows(self, slack: Array) -> Array:
         return slack > 0 if self.strict else slack >= 0
+
+    def holds(self, value: Array, columns: Sequence[Array]) -> Array:
+        return self.allows(self.slack(value, *columns)[0])
 
 
 class Box(NamedTuple):
@@ -64,34 +68,30 @@ class Region:
 
     def __init__(self, model: Model, support: bool = True) -> None:
         self._count = len(model.coordinates)
-        self.limits: list[Limit] = []
+        self._limits: list[Limit] = []
         walls = []
         for condition in model.conditions:
             if len(model.axes(condition.slack)) < 2:
-                self._add(
-                    model,
-                    condition,
-                    next((c for c in model.covariates if c in condition.slack.variables), None),
-                )
+                columns = [z for z in model.covariates if z in condition.slack.variables]
+                self._add(model, condition, columns[0] if columns else None)
             else:
                 model.require_values([condition.slack], [], condition.name)
                 walls.append(condition.slack)
         self.walls = compiled(walls, model.coordinates)
-        self.declared = self._narrowed(
-            self._everything(), [limit for limit in self.limits if limit.column < 0], None
-        )
+        self._own = [limit for limit in self._limits if limit.column is None]
+        ends = np.tile([[-np.inf], [np.inf]], (self._count, 1, 1))
+        self.declared = Box(ends, np.zeros(ends.shape, bool))
+        for limit in self._own:
+            if _narrow(self.declared, limit, []).any():
+                raise UsageError(f"no value of the coordinates meets {limit.name}")
         if support:
             self._add_support(model)
-
-    def _everything(self) -> Box:
-        ends = np.tile([[-np.inf], [np.inf]], (self._count, 1, 1))
-        return Box(ends, np.zeros(ends.shape, bool))
 
     def _add(self, model: Model, condition: Condition, column: Variable | None, jump: bool = False) -> None:
         axis = next(iter(model.axes(condition.slack)), None)
         slack = compiled([condition.slack], [model.coordinates[axis or 0], *model.columns])
-        blamed = -1 if column is None else model.columns.index(column)
-        self.limits.append(Limit(slack, condition.strict, axis, blamed, condition.name, jump))
+        blamed = None if column is None else model.columns.index(column)
+        self._limits.append(Limit(slack, condition.strict, axis, blamed, condition.name, jump))
 
     def _add_support(self, model: Model) -> None:
         density = model.closed_density
@@ -122,7 +122,7 @@ class Region:
     @property
     def jumps(self) -> list[int]:
         """The truncation parameters."""
-        return sorted({limit.axis for limit in self.limits if limit.jump and limit.axis is not None})
+        return sorted({limit.axis for limit in self._limits if limit.jump and limit.axis is not None})
 
     def inside(self, point: Sequence[Array]) -> Array:
         """Whether a point of the box is within the walls too."""
@@ -140,8 +140,8 @@ class Region:
             if axis not in given:
                 raise UsageError(f"{name} needs a value", hints=[f"give it one with --at {name}=…"])
             point[axis] = given.pop(axis)
-            for limit in self.limits:
-                if limit.axis == axis and limit.column < 0 and not limit.holds(point[axis], []):
+            for limit in self._own:
+                if limit.axis == axis and not limit.holds(point[axis], []):
                     raise UsageError(f"{name} = {point[axis]:g} is outside {limit.name}")
         for axis in given:
             raise UsageError(f"{model.names[axis]} varies, so it takes no single value")
@@ -150,13 +150,12 @@ class Region:
         return point
 
     def box(self, data: Rows) -> Box:
-        samples = len(data.weights)
-        box = Box(*(np.repeat(part, samples, axis=2) for part in self.declared))
-        return self._narrowed(box, [limit for limit in self.limits if limit.column >= 0], data)
-
-    def _narrowed(self, box: Box, limits: Sequence[Limit], data: Rows | None) -> Box:
-        for limit in sorted(limits, key=lambda limit: limit.axis is not None):
-            columns = data.columns if data else []
+        """The declared ranges, narrowed to where each sample is possible."""
+        box = Box(*(np.repeat(part, len(data.weights), axis=2) for part in self.declared))
+        for limit in sorted(self._limits, key=lambda limit: limit.axis is not None):
+            if limit.column is None:
+                continue
+            columns = data.columns
             if limit.axis is None:
                 for sample, row in np.argwhere(~limit.holds(0.0, columns))[:1]:
                     raise Breach(limit, sample, row)
@@ -165,47 +164,66 @@ class Region:
                 # Only the extremes can be the first to leave the support.
                 x = columns[limit.column]
                 columns = [np.column_stack([x.min(axis=1), x.max(axis=1)])] * len(columns)
-
-            def holds(value: Array, limit: Limit = limit, columns: Sequence[Array] = columns) -> Array:
-                return limit.holds(value[:, None], columns).all(axis=1)
-
-            empty = _narrow(box, limit, holds)
-            if empty.any():
-                if data is None:
-                    raise UsageError(f"no value of the coordinates meets {limit.name}")
-                sample = int(empty.argmax())
-                tried = _ladder(self.declared, limit.axis)[:, 0]
+            for sample in np.flatnonzero(_narrow(box, limit, columns))[:1]:
                 rows = [column[sample] for column in data.columns]
+                tried = _ladder(self.declared, limit.axis, len(rows[0]))[:, 0]
                 possible = np.any([limit.holds(value, rows) for value in tried], axis=0)
                 raise Breach(limit, sample, None if possible.all() else int(possible.argmin()))
         return box
 
+    def on_fixed_ends(self, data: Rows) -> Array:
+        """Which rows lie on a border that no coordinate moves (samples × rows)."""
+        fixed = (limit for limit in self._limits if limit.axis is None)
+        slacks = (limit.slack(0.0, *data.columns)[0] == 0 for limit in fixed)
+        return reduce(np.logical_or, slacks, np.zeros(data.weights.shape, bool))
 
-def _ladder(box: Box, axis: int) -> Array:
-    """Points across a range, on every scale (points × samples), all strictly inside it."""
-    ranges = box.ranges[axis]
-    u = _LADDER[:, None] if any(ranges.bounded) else np.sinh(_LADDER[:, None] / 2)
+
+def _ladder(box: Box, axis: int, rows: int) -> Array:
+    """Points strictly inside a range, on every scale (points × samples); fewer if each costs many `rows`."""
+    ranges, u = box.ranges[axis], _LADDER[:: 1 if rows < 1000 else 10]
+    u = u if any(ranges.bounded) else np.sinh(u / 2 + np.clip(u, -12, 12) / 2)
     points = ranges.value(np.arange(len(ranges.lower)), u + 0 * box.closed[axis, 0])[0]
     return np.clip(points, np.nextafter(ranges.lower, np.inf), np.nextafter(ranges.upper, -np.inf))
 
 
-def _narrow(box: Box, limit: Limit, holds: Callable[[Array], Array]) -> Array:
-    """Narrow one range to where a condition holds, and tell the samples for which that is nowhere."""
-    assert limit.axis is not None
-    points = _ladder(box, limit.axis)
-    passed = np.array([holds(point) for point in points])
+def _refined(points: Array, slack: Callable[[Array], Array]) -> tuple[Array, Array]:
+    """More points wherever `slack` turns back on its way to zero, which it may cross; and its values."""
+    values = slack(points)
+    for _ in range(40):
+        size = values[1:-1] * np.sign(values[1:-1])
+        beside = np.minimum(*(part * np.sign(values[1:-1]) for part in (values[:-2], values[2:])))
+        turns = np.flatnonzero((size < beside * (1 - 1e-9)).any(axis=1))
+        if not turns.size:
+            break
+        gaps = np.unique([turns + 1, turns + 2])
+        middles = (points[gaps - 1] + points[gaps]) / 2
+        points, values = (
+            np.insert(points, gaps, middles, axis=0),
+            np.insert(values, gaps, slack(middles), axis=0),
+        )
+    return points, values
+
+
+def _narrow(box: Box, limit: Limit, columns: Sequence[Array]) -> Array:
+    """Narrow one range to where a limit holds for all rows. Tells the samples for which that is nowhere."""
+    axis, rows = limit.axis, columns[0].shape[1] if columns else 1
+    assert axis is not None
+
+    def least(values: Array) -> Array:
+        blocks = np.array_split(values, len(values)) if rows * values.size > 1e6 else [values]
+        return np.concatenate([limit.slack(block[..., None], *columns)[0].min(axis=-1) for block in blocks])
+
+    points, slacks = _refined(_ladder(box, axis, rows), least)
+    passed, each = limit.allows(slacks), np.arange(points.shape[1])
     if ((passed[1:] & ~passed[:-1]).sum(axis=0) + passed[0] > 1).any():
         raise UsageError(
             f"{limit.name} leaves a coordinate more than one interval", hints=["declare its range"]
         )
-    each = np.arange(points.shape[1])
     for side, order in enumerate([slice(None), slice(None, None, -1)]):
         first = passed[order].argmax(axis=0)
-        if first.any():
+        if (moved := first > 0).any():
             inside, outside = points[order][first, each], points[order][np.maximum(first - 1, 0), each]
-            end = last_true(holds, inside, outside)
-            box.ends[limit.axis, side, first > 0] = (np.nextafter(end, outside) if limit.strict else end)[
-                first > 0
-            ]
-            box.closed[limit.axis, side, first > 0] = not limit.strict
-    return ~passed.any(axis=0) | (box.ends[limit.axis, 0] >= box.ends[limit.axis, 1])
+            end = last_true(lambda value: limit.allows(least(value[None])[0]), inside, outside)
+            box.ends[axis, side, moved] = (np.nextafter(end, outside) if limit.strict else end)[moved]
+            box.closed[axis, side, moved] = not limit.strict
+    return ~passed.any(axis=0) | (box.ends[axis, 0] >= box.ends[axis, 1])

@@ -43,6 +43,11 @@ class Fit:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def _seen(self, name: str, key: str) -> float | None:
+        """A result, or 0 if its error is larger."""
+        value = getattr(self, name)[key]
+        return 0 if value and abs(value) < self.error.get(name, {}).get(key, 0) else value
+
     def __str__(self) -> str:
         percent = f"{100 * self.level:g}%"
         titles = ["MLE", "adjusted", "mode", "mean", f"{percent} lower", f"{percent} upper"]
@@ -51,7 +56,7 @@ class Fit:
         for key in self.mle:
             spread = (self.upper.get(key) or 0) - (self.lower.get(key) or 0)
             errors = [errors[key] for errors in self.error.values() if key in errors]
-            figures = (figure(getattr(self, name)[key], spread) for name in names)
+            figures = (figure(self._seen(name, key), spread) for name in names)
             rows.append([key, *figures, f"{max(errors):.0e}" if errors else ""])
         remarks = dict.fromkeys(reason for reasons in self.reasons.values() for reason in reasons.values())
         title = f"{self.model}, n = {self.n}, prior {self.prior}"

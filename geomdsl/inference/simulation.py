@@ -135,7 +135,7 @@ class _Batch(NamedTuple):
         # In a small sample such a likelihood may have several peaks, and one start shows no tiny scale.
         if (self.family.likelihood.rest is not None and self.n <= 30) or np.ptp(x) < 1e-3:
             starts = np.hstack([starts, sample.starts()])
-        sample.estimates = maximum(sample, sample.log_likelihood, starts).values
+        sample.estimates = maximum(sample, sample.log_likelihood, starts).position
         return sample, starts
 
 
@@ -146,7 +146,7 @@ def _missing_means(batch: _Batch) -> dict[str, dict[int, str]]:
     for text, formula in batch.priors.items():
         case = f"under {formula.what} at n = {batch.n}"
         prior = Quantity(formula, sample)
-        tails = Tails(Posterior(sample, prior, None, starts, _ACCURACY))
+        tails = Tails(Posterior(sample, [(prior, 1)], starts, _ACCURACY))
         if not formula.estimated and (fault := tails.irregularity(prior, signed=False)):
             raise DataError(f"{formula.what} {fault}")
         if len(where := tails.divergence(None)) == len(sample.rows):
@@ -165,7 +165,7 @@ def _measures(batch: _Batch) -> dict[Key, Array]:
     sample, starts = batch.sample()
     names, count = batch.family.names, len(batch.truth)
     posteriors = {
-        text: Posterior(sample, Quantity(prior, sample), None, starts, _ACCURACY)
+        text: Posterior(sample, [(Quantity(prior, sample), 1)], starts, _ACCURACY)
         for text, prior in batch.priors.items()
     }
     found: dict[Key, Array] = {(None, "risk", "mle"): batch.law.divergence(sample.estimates)}
@@ -183,9 +183,8 @@ def _measures(batch: _Batch) -> dict[Key, Array]:
             ]
 
         _, averages, errors = posterior.means(Averages(functions, marks), sample.axes)
-        averages = np.where(
-            (errors[0] < _USELESS) & (errors[1:] < _USELESS) & posterior.peak.found, averages, np.nan
-        )
+        usable = (errors[0] < _USELESS) & (errors[1:] < _USELESS) & posterior.peak.found & posterior.complete
+        averages = np.where(usable, averages, np.nan)
         means = np.full(reference.shape, np.nan)
         slack = means.copy()
         means[axes], slack[axes] = standardised.restored(averages[count:], errors[1 + count :])
@@ -194,7 +193,7 @@ def _measures(batch: _Batch) -> dict[Key, Array]:
             found[text, "lower", name] = np.heaviside(below - (1 - batch.level), 1)
             found[text, "upper", name] = np.heaviside(batch.level - below, 1)
             found[text, "gap", name], found[text, "error", name] = gap, error
-        found[text, "risk", "mode"] = batch.law.divergence(posterior.mode(starts[:, :0]).values)
+        found[text, "risk", "mode"] = batch.law.divergence(posterior.mode(starts[:, :0]).position)
         found[text, "risk", "mean"] = batch.law.divergence(means)
     return found
 

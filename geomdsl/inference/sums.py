@@ -56,11 +56,12 @@ class Summand:
         self.statistics = compiled(statistics, [*columns, *centres])
         totals = [Variable("total", "constant") for _ in statistics]
         coefficients = [*parts.terms.values(), *(kink.coefficient for kink in parts.kinks)]
+        distances = totals[len(parts.terms) :]
         terms = [
             multiply(part, total)
             for coefficient, total in zip(coefficients, totals, strict=True)
             for part in _terms(coefficient)
-            if parameters in part.variables or not logarithm
+            if parameters in part.variables or total in distances or not logarithm
         ]
         if logarithm:
             terms.append(multiply(_ROUNDING, add(ZERO, *(call("abs", term) for term in terms))))

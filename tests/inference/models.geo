@@ -86,3 +86,60 @@ model Uniform extends TwoSided {
   assume ordered: a < b
   density ∝ 1 for x in [a, b]
 }
+
+# Likelihoods with several peaks, and ranges that are not one interval.
+model SquaredEnd extends Jump {
+  coordinates γ
+  density ∝ exp(-x) for x in [(γ - 5)^2, ∞)
+}
+
+model TwoWindows extends Jump {
+  coordinates γ
+  density ∝ exp(-x) for x in [((γ - 5)^2 - 1)^2, ∞)
+}
+
+model Window {
+  coordinates m
+  density ∝ 1 for x in [m, m + 3]
+}
+
+model SquaredMean {
+  coordinates m, σ > 0
+  density ∝ exp(-(x - m^2)^2 / (2 σ^2)) for x in (-∞, ∞)
+}
+
+model CubedMean {
+  coordinates m
+  density ∝ exp(-(x - m^3 + 300 m)^2 / 2) for x in (-∞, ∞)
+}
+
+model PeriodicMean {
+  coordinates m
+  density ∝ exp(-(x - 20 sin(m))^2 / 2) for x in (-∞, ∞)
+}
+
+model Mixture {
+  coordinates a, b, 0 < p < 1
+  density = p normal_pdf(x - a) + (1 - p) normal_pdf(x - b) for x in (-∞, ∞)
+}
+
+model Step {
+  coordinates 0 < m < 3
+  density = (2 + abs(x - m)/(x - m)) / (9 - 2 m) for x in [0, 3]
+}
+
+model LaplaceLocation {
+  coordinates m
+  density = exp(-2 abs(x - m)) for x in (-∞, ∞)
+}
+
+# At x = 0 the first density is 0, and the second is infinite for a < 1.
+model LogRatio {
+  coordinates b > 0
+  density = 2 x log(b/x) / b^2 + x / b^2 for x in (0, b]
+}
+
+model Spiked {
+  coordinates a > 0
+  density = (1 + a x^(a - 1)) / 2 for x in (0, 1]
+}

@@ -301,6 +301,8 @@ def test_an_improper_posterior_is_an_error(name, data, prior):
     [
         ("Pareto", [1, 2, -3], {}, DataError, "row 2: -3 is outside the support"),
         ("GammaMean", [1, 0, 3], {}, DataError, "row 1: 0 is outside the support"),
+        ("LogRatio", [1, 0, 3], {}, DataError, "row 1: 0 is outside the support"),
+        ("Spiked", [1, 0, 0.5], {}, DataError, "row 1: 0 is outside the support"),
         ("Poisson", [1, 2.5], {}, DataError, "row 1: 2.5 is outside the support"),
         ("Bernoulli", [0, 2], {}, DataError, "row 1: 2 is outside the support"),
         ("Categorical", {"x": [0, 1], "y": [1, 1]}, {}, DataError, "row 1, column y"),

@@ -36,6 +36,11 @@ class Peak(NamedTuple):
         """The standard deviation of each coordinate (k × L)."""
         return np.hypot.reduce(np.abs(self.frame), axis=2).T
 
+    @property
+    def log_mass(self) -> Array:
+        """Laplace's approximation to the logarithm of ∫ exp(f)."""
+        return self.height + log_volume(self.frame) + len(self.centre) * np.log(2 * np.pi) / 2
+
     def around(self, reach: float) -> Array:
         """The points at `reach` widths along and against each column of the frame, and last the centre."""
         axes = np.eye(len(self.centre))
@@ -47,6 +52,10 @@ class Peak(NamedTuple):
 
     def select(self, lines: Array) -> Peak:
         return Peak(self.centre[:, lines], self.frame[lines], self.height[lines], self.found[lines])
+
+
+def log_volume(frame: Array) -> Array:
+    return np.log(np.abs(frame[:, 0, 0])) if frame.shape[1] == 1 else np.linalg.slogdet(frame)[1]
 
 
 def heights(f: Surface, lines: Array, points: Array) -> Array:

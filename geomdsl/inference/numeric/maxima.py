@@ -2,106 +2,145 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from geomdsl.inference.numeric.climb import Peak, Surface, best_of, climb, heights, polish, zoom
+from geomdsl.inference.numeric.climb import Peak, Surface, climb, heights, polish, zoom
 from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.numeric.peaks import Search, first_peaks, joined, surveyed
 
-_INWARD = np.arange(-36.0, 37, 3)
+_INWARD = np.arange(-36.0, 37, 1.5)[:, None]
 
 
 class Maximum(NamedTuple):
-    """`position` (k × L) is infinite at an end of a range. Where `flat`, it is the middle of many maxima."""
+    """`position` (k × L) is infinite at an end of a range.
+
+    Where `flat`, it is the middle of a range of maxima. Where `tied`, another one lies apart from it.
+    """
 
     position: Array
     height: Array
     found: Array
     flat: Array
+    tied: Array
 
 
-def peaks(f: Surface, starts: Array, several: bool) -> tuple[Peak, list[Peak]]:
-    """The highest peak reached from `starts` (k × points × L), and with `several`, that from each."""
-    k, points, count = starts.shape
-    # Starts that lie very close together show the scale of their axis.
-    spread = np.ptp(starts, axis=1).T
-    frame = np.eye(k) * np.where((spread > 0) & (spread < 1e-3), spread, 1)[:, None]
-    if not several:
-        return climb(f, starts, frame, rounds=150), []
-    rows = np.tile(np.arange(count), points)
-    each = climb(lambda lines, u: f(rows[lines], u), starts.reshape(k, 1, -1), frame[rows])
-    # A true peak wins over a climb that never ended, as where a density is unbounded in a far corner.
-    ranks = [part.reshape(points, count) for part in (each.height, each.found)]
-    best = np.lexsort(ranks, axis=0)[-1] * count + np.arange(count)
-    top = climb(f, each.centre[:, None, best], each.frame[best], rounds=90)
-    return top, [each.select(np.arange(count) + start * count) for start in range(points)]
+def _level(a: Array, b: Array) -> Array:
+    return np.abs(a - b) <= 1e-11 * (1 + np.minimum(np.abs(a), np.abs(b)))
 
 
-def _held(f: Surface, held: Array, values: Array) -> Surface:
-    """f with the `held` coordinates (k × L) at `values`, and a unit parabola about 0 in their place."""
-    if not held.any():
+def _highest(rivals: Sequence[Maximum]) -> Maximum:
+    """Of equal maxima, the one nearest to u = 0, and of mirror images the positive one."""
+    best = rivals[0]
+    for rival in rivals[1:]:
+        old, new = (np.clip(each.position, -1e300, 1e300) for each in (best, rival))
+        apart = np.abs(new - old) > 1e-6 * (np.abs(old) + np.abs(new))
+        level = _level(rival.height, best.height) & (rival.found == best.found)
+        tie = level & apart.any(axis=0)
+        nearer = (np.abs(new) - 1e-5 * new < np.abs(old) - 1e-5 * old)[apart.argmax(axis=0), range(len(tie))]
+        better = np.where(level, tie & nearer, rival.found & (~best.found | (rival.height > best.height)))
+        best = Maximum(*(np.where(better, *pair) for pair in zip(rival, best, strict=True)))
+        best = best._replace(tied=best.tied | tie)
+    return best
+
+
+def _holding(f: Surface, held: Array) -> Surface:
+    """f at the coordinates `held` (k × L) that are numbers, with a unit parabola about 0 in their place."""
+    if np.isnan(held).all():
         return f
 
     def surface(lines: Array, u: Array) -> Array:
-        mask = held[:, None, lines]
-        return f(lines, np.where(mask, values[:, None, lines], u)) - np.square(mask * u).sum(axis=0) / 2
+        values = held[:, None, lines]
+        free = np.isnan(values)
+        return f(lines, np.where(free, u, values)) - np.square(np.where(free, 0, u)).sum(axis=0) / 2
 
     return surface
 
 
-def _top(f: Surface, starts: Array, held: Array, values: Array, kinks: list[int], several: bool) -> Maximum:
-    surface = _held(f, held, values)
-    peak = peaks(surface, np.where(held[:, None], 0, starts), several)[0]
-    if not kinks:
-        peak = polish(surface, peak)
-        return Maximum(
-            np.where(held, values, peak.centre), peak.height, peak.found, np.zeros_like(peak.found)
-        )
-    kinked = held.copy()
-    kinked[kinks] = True
-    position, widths = np.where(held, values, peak.centre), peak.widths
+def _smooth_top(f: Surface, peak: Peak, held: Array) -> Maximum:
+    top = polish(_holding(f, held), peak)
+    no = np.zeros_like(top.found)
+    return Maximum(np.where(np.isnan(held), top.centre, held), top.height, top.found, no, no.copy())
+
+
+def _kinked_top(f: Surface, peak: Peak, held: Array, kinks: list[int]) -> Maximum:
+    """By turns, a search on grids along the axes with `kinks` and Newton's method along the others."""
+    free, widths, tilt = np.isnan(held), peak.widths, np.full(len(peak.height), 1e-5)
+    start, frame = np.where(free, peak.centre, 0), np.tile(np.eye(len(held)), (len(tilt), 1, 1))
     for _ in range(8):
-        start, tilt = np.where(held, 0, position), np.full(len(peak.height), 1e-5)
-        left, right = (zoom(surface, start, widths, kinks, sign * tilt)[0] for sign in (-1, 1))
-        middle = np.where(held, values, (left + right) / 2)
-        top = _top(f, middle[:, None], kinked, middle, [], False)
-        moved = np.abs(np.where(held, 0, top.position) - start) / widths
-        position = top.position
-        if not (moved[kinks] > 1e-7).any():
+        left, right = (zoom(_holding(f, held), start, widths, kinks, sign * tilt)[0] for sign in (-1, 1))
+        pinned = held.copy()
+        pinned[kinks] = np.where(free, (left + right) / 2, held)[kinks]
+        rest = climb(_holding(f, pinned), np.where(np.isnan(pinned), start, 0)[:, None], frame, rounds=150)
+        top = _smooth_top(f, rest, pinned)
+        before, start = start, np.where(free, top.position, 0)
+        if not (np.abs(start - before) > 1e-7 * widths)[kinks].any():
             break
     return top._replace(found=top.found & peak.found, flat=(np.abs(right - left) > 1e-4 * widths).any(axis=0))
 
 
-def maximise(f: Surface, starts: Array, closed: Array, kinks: list[int], several: bool) -> Maximum:
+def _along(f: Surface, position: Array, axis: int, places: Array) -> tuple[Array, Array, Array]:
+    """The heights at some `places` (any number × L) on one axis, the best such point, and its height."""
+    trials, each = np.repeat(position[:, None], len(places), axis=1), np.arange(position.shape[1])
+    trials[axis] = places
+    values = heights(f, each, trials)
+    return values, trials[:, values.argmax(axis=0), each], values.max(axis=0)
+
+
+def _top(f: Surface, search: Search, held: Array, kinks: list[int]) -> Maximum:
+    surface, starts = _holding(f, held), np.where(np.isnan(held)[:, None], search.starts, 0)
+    search = search._replace(starts=starts, probe=search.probe and _holding(search.probe, held))
+    first, *others = surveyed(surface, first_peaks(surface, search), search)
+    # A climb stops a little short of the top, so peaks of nearly one height must all be finished.
+    rivals = [first, *(peak for peak in others if (peak.height > first.height - 0.5).any())]
+    for axis in kinks if search.landmarks.size else ():
+        # A likelihood that jumps at each row is a saw, whose highest tooth no climb can feel.
+        _, tooth, height = _along(surface, first.centre, axis, search.landmarks[axis])
+        if (height > first.height).any():
+            rivals.append(first._replace(centre=tooth, height=height))
+    count, peak, held = len(first.height), joined(rivals), np.tile(held, len(rivals))
+
+    def each(lines: Array, u: Array) -> Array:
+        return f(lines % count, u)
+
+    tops = _kinked_top(each, peak, held, kinks) if kinks else _smooth_top(each, peak, held)
+    return _highest(
+        [Maximum(*parts) for parts in zip(*(np.hsplit(p, len(rivals)) for p in tops), strict=True)]
+    )
+
+
+def _from_ends(f: Surface, search: Search, held: Array, kinks: list[int]) -> Maximum:
+    """The maximum with some coordinates `held` at an end, each let go where f is higher inside."""
+    top = _top(f, search, held, kinks)
+    for _ in range(len(held)):
+        before = top
+        for axis in np.flatnonzero(np.isinf(held).any(axis=1)).tolist():
+            _, there, height = _along(f, top.position, axis, _INWARD)
+            better = np.isinf(held[axis]) & (height > top.height) & ~_level(height, top.height)
+            if better.any():
+                held[axis, better] = np.nan
+                start = np.nan_to_num(np.where(better, there, top.position), posinf=0, neginf=0)
+                top = _top(f, search._replace(starts=start[:, None], from_each=False), held, kinks)
+        if top is before:
+            break
+    return top
+
+
+def maximise(f: Surface, search: Search, closed: Array, kinks: list[int]) -> Maximum:
     """The maxima of functions of u. `closed` (k × 2 × L) tells whether u = −∞ and u = +∞ are allowed.
 
-    A closed end is tried first, since a likelihood nearly always climbs all the way to its jump.
+    The closed ends are tried first, since a likelihood nearly always climbs all the way to its jump.
     """
-    k, _, count = starts.shape
-    each = np.arange(count)
-    held, ends = closed.any(axis=1), np.where(closed[:, 0], -np.inf, np.inf)
-    top = _top(f, starts, held, ends, kinks, several)
-    for _ in range(k):
-        improved = False
-        for axis in np.flatnonzero(held.any(axis=1)):
-            trials = np.repeat(top.position[:, None], len(_INWARD) + 2, axis=1)
-            trials[axis, 2:] = _INWARD[:, None]
-            trials[axis, :2] = np.where(closed[axis], [[-np.inf], [np.inf]], 0)
-            there, height = best_of(f, each, trials)
-            better = held[axis] & (height > top.height + 1e-11 * (1 + np.abs(height)))
-            if better.any():
-                improved = True
-                held[axis] &= ~(better & np.isfinite(there[axis]))
-                ends[axis] = np.where(better, there[axis], ends[axis])
-                start = np.where(better, there, top.position)
-                top = _top(f, np.where(np.isfinite(start), start, 0)[:, None], held, ends, kinks, False)
-        if not improved:
-            break
-    for axis in np.flatnonzero(closed.all(axis=1).any(axis=1)):
-        mirrored = top.position.copy()
-        mirrored[axis] *= -1
-        level = np.abs(heights(f, each, mirrored[:, None])[0] - top.height) < 1e-11 * (1 + np.abs(top.height))
-        level &= held[axis] & closed[axis].all(axis=0)
-        top.position[axis, level], top.flat[level] = 0, True
-    return top
+    ends = np.where(closed, [[-np.inf], [np.inf]], np.nan)
+    choices = [
+        [np.fmin(*pair), np.fmax(*pair)] if both.all(axis=0).any() else [np.fmin(*pair)]
+        for pair, both in zip(ends, closed, strict=True)
+    ]
+    top = _highest([_from_ends(f, search, np.array(held), kinks) for held in product(*choices)])
+    for axis in np.flatnonzero((np.isinf(top.position) & top.tied).any(axis=1)).tolist():
+        flat = top.tied & _level(_along(f, top.position, axis, _INWARD)[0], top.height).all(axis=0)
+        top.position[axis, flat], top.flat[flat] = 0, True
+    return top._replace(tied=top.tied & ~top.flat)

@@ -125,7 +125,7 @@ def integrate(f: Integrand, lines: Lines, count: int = 16, kept: list[Panels] | 
     size = len(lines.centre)
     ends = np.arcsinh((np.array([[-lines.reach], [lines.reach]]) - lines.centre) / lines.width)
     line, start, stop, side = _first_panels(lines, ends)
-    level, used = np.full(size, -1e300), np.zeros(size)
+    level, used = np.full(size, -1e300), -np.bincount(line, minlength=size)
     sums = np.zeros((3, 1, size))  # The integrals, their absolute values and their errors, over exp(level).
 
     def by_line(values: Array) -> Array:

@@ -10,22 +10,15 @@ from geomdsl.inference.numeric.operations import Array
 
 
 def crossings(f: Callable[[Array, Array], Array], grid: Array) -> Array:
-    """The first and the last zero of f(lines, u) between points of `grid` (points × L); else not a number."""
+    """The zeros of f(lines, u) between points of `grid` (points × L); not a number where a line has fewer."""
     each = np.arange(grid.shape[1])
     values = np.broadcast_to(f(each, grid), grid.shape)
     changes = (values[1:] > 0) & (values[:-1] <= 0) | (values[1:] <= 0) & (values[:-1] > 0)
-    places = np.array([changes.argmax(axis=0), len(changes) - 1 - changes[::-1].argmax(axis=0)])
-    wanted = np.array([changes.any(axis=0), places[1] > places[0]]) & changes.any(axis=0)
-    which, lines = np.nonzero(wanted)
-    place = places[which, lines]
-    a, b, at_a, at_b = (
-        grid[place, lines],
-        grid[place + 1, lines],
-        values[place, lines],
-        values[place + 1, lines],
-    )
+    place, lines = np.nonzero(changes)
+    which = changes.cumsum(axis=0)[place, lines] - 1
+    a, b, at_a, at_b = (part[place + side, lines] for part in (grid, values) for side in (0, 1))
     close = 1e-12 * np.abs(b - a)
-    roots = np.full(wanted.shape, np.nan)
+    roots = np.full((which.max(initial=-1) + 1, len(each)), np.nan)
     for count in range(80):
         if not lines.size:
             break
