@@ -21,7 +21,7 @@ from geomdsl.core.algebra import (
     Undefined,
     Unsupported,
 )
-from geomdsl.core.expr import Block, Determinant, Expr, Interval, LogMass, Substitute
+from geomdsl.core.expr import Block, Derivative, Determinant, Expr, Interval, LogMass, Substitute, walk
 from geomdsl.scalars import NONNEGATIVE, NONZERO, Condition, Ledger, Scalar
 from geomdsl.scalars.generator import under
 
@@ -69,8 +69,13 @@ class ComponentAlgebra:
             reduction = self._decide(relation, ledger)
             if not reduction.holds and self._use_facts(ledger):
                 reduction = self._decide(relation, ledger)
+            if not reduction.holds and self._hypotheses.note_pointwise():
+                self._require_support(self._context.density.observations if self._context.density else ())
+                reduction = self._decide(relation, ledger)
             if self._context.assumptions:
                 domain = self._hypotheses.admissible(ledger.conditions)
+                if any(isinstance(node, Derivative) for node in walk(relation.left, relation.right)):
+                    domain += self._hypotheses.interior()
                 inhabited = reduction.holds and self._hypotheses.solvable and self._field.inhabited(domain)
                 reduction = reduction._replace(inhabited=inhabited)
         if not reduction.holds and self._evaluator.averages.standardised:
@@ -145,6 +150,7 @@ class ComponentAlgebra:
                 self._evaluator.averages.law(self._context.density).check(jumps)
 
     def _reduced(self, expr: Expr, ledger: Ledger) -> dict[tuple[Block, ...], Scalar]:
+        self._hypotheses.note_pointwise()
         entries = {
             index: self._hypotheses.reduce(entry) for index, entry in self._evaluator.entries(expr).items()
         }
@@ -194,13 +200,14 @@ class ComponentAlgebra:
     def value(self, expr: Expr) -> Text | None:
         """Decimal strings that are good to 20 digits, or None if symbols remain."""
         from geomdsl.components.display import nested
-        from geomdsl.components.points import check_observations, value_at
+        from geomdsl.components.points import value_at
 
         with self._claim(expr) as ledger:
             entries, moves = self._evaluator.relocate(
                 expr if isinstance(expr, Substitute) else Substitute(expr, ())
             )
-            check_observations(self._evaluator, moves)
+            if any(symbol.generators[0].is_dummy for symbol in moves):
+                self._evaluator.averages.require_support_at(moves)
             texts = {
                 entry: value_at(self._evaluator, entry, moves) for entry in dict.fromkeys(entries.values())
             }

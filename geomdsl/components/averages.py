@@ -15,8 +15,10 @@ from geomdsl.core.expr import (
     Density,
     Determinant,
     Expectation,
+    Expr,
     Finite,
     Interval,
+    Lattice,
     Mean,
     Normal,
     Variable,
@@ -91,6 +93,10 @@ class Averages:
         return self._laws[density]
 
     @property
+    def has_integrals(self) -> bool:
+        return bool(self._laws)
+
+    @property
     def standardised(self) -> bool:
         return any(law.standardised for law in self._laws.values())
 
@@ -111,6 +117,42 @@ class Averages:
             for sign, end in zip((1, -1), support, strict=True)
             if end is not None
         ]
+
+    def require_support_at(self, moves: Mapping[Scalar, Scalar]) -> None:
+        """Note that the observations lie in their support, once symbols have other values."""
+        density, move = self._evaluator.context.density, self._evaluator.move
+        for value, wanted in self.support(density) if density else ():
+            self._field.require(move(value, moves), wanted, "an observation's distance inside its support")
+        for x, support in zip(density.observations, density.supports, strict=True) if density else ():
+            gaps = (
+                (build.subtract(x, member) for member in support.values)
+                if isinstance(support, Finite)
+                else ()
+            )
+            signs = [self._field.signs(move(self._evaluator.scalar(gap), moves)) for gap in gaps]
+            if signs and not any(0 in own for own in signs):
+                raise Undefined(f"this value of {x.name} is not in its support")
+        for x, lattice in self._lattices():
+            if self._is_fractional(build.subtract(x, lattice.lower), moves):
+                raise Undefined(f"this value of {x.name} lies between the points of its support")
+
+    def check_counts_at(self, moves: Mapping[Scalar, Scalar]) -> None:
+        """The closed form of a sum is that of a whole number of terms."""
+        for x, (lower, upper) in self._lattices():
+            if upper is not None and self._is_fractional(build.subtract(upper, lower), moves):
+                raise Undefined(
+                    f"at this point the ends of the support of {x.name} are not a whole step apart"
+                )
+
+    def _lattices(self) -> list[tuple[Variable, Lattice]]:
+        density = self._evaluator.context.density
+        pairs = zip(density.observations, density.supports, strict=True) if density else ()
+        return [(x, support) for x, support in pairs if isinstance(support, Lattice)]
+
+    def _is_fractional(self, count: Expr, moves: Mapping[Scalar, Scalar]) -> bool:
+        value = self._evaluator.scalar(count)
+        moved = self._evaluator.move(value, moves)
+        return bool(value.leaves) and moved.rational is not None and moved.integer is None
 
     def expectation(self, node: Expectation) -> Entries:
         with self._field.record(propagate=False) as ledger:
@@ -196,7 +238,11 @@ class Averages:
             ):
                 if not proviso and self.law(density).fails(condition):
                     raise Undefined("what is averaged here has no real value on part of the support")
-                self.provided(None)
+                least = None if proviso else self.law(density).least(condition)
+                if least is None:
+                    self.provided(None)
+                else:
+                    field.require(least, NONNEGATIVE, "on the support, what a mean needs to be real")
 
     def mean(self, node: Mean) -> Entries:
         field = self._field
@@ -227,6 +273,13 @@ class Averages:
             self._field.require(
                 spread.get((), self._field.zero), NONNEGATIVE if isinstance(random.law, Normal) else POSITIVE
             )
+        for (row, column), entry in spread.items() if random.shape else ():
+            if row is column:
+                self._field.require(entry, NONNEGATIVE, f"a variance of {random.name}")
+            elif gap := entry - spread.get((column, row), 0):
+                if self._field.signs(gap) <= NONZERO:
+                    raise Undefined(f"the covariance of {random.name} is not symmetric")
+                self.provided(None)
         for size in range(1, len(random.shape[0]) + 1) if random.shape else ():
             corner = build.take(random.law[0], [random.shape[0][:size]] * 2)
             self.provided(Condition(self._evaluator.scalar(Determinant(corner)), POSITIVE))

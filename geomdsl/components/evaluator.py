@@ -41,8 +41,15 @@ from geomdsl.core.expr import (
     Variable,
     Variation,
     range_of,
+    walk,
 )
-from geomdsl.scalars import NONZERO, Condition, Ledger, Scalar, Scalars
+from geomdsl.scalars import ANY, NONZERO, Condition, Ledger, Scalar, Scalars
+
+
+def _has_wave(expr: Expr, count: Variable) -> bool:
+    """Whether it has a function, as sin(π n), that the field simplifies at whole numbers only."""
+    calls = (node for node in walk(expr) if isinstance(node, Call) and count in node.variables)
+    return any(call.name in ("sin", "cos", "tan", "cot", "sec", "csc") for call in calls)
 
 
 class Evaluator:
@@ -95,9 +102,16 @@ class Evaluator:
     def coordinates(self) -> list[Scalar]:
         return list(self.symbols(self.context.coordinates).values())
 
+    def symbols_of(self, *kinds: str) -> list[Scalar]:
+        """The symbols met so far of some kinds of variable, or of all."""
+        chosen = (
+            entries for variable, entries in self._symbols.items() if not kinds or variable.kind in kinds
+        )
+        return [symbol for entries in chosen for symbol in entries.values()]
+
     def symbols_under(self, *scalars: Scalar) -> frozenset[Scalar]:
         """The symbols on which the scalars may depend."""
-        known = [symbol for entries in self._symbols.values() for symbol in entries.values()]
+        known = self.symbols_of()
         return frozenset(s for s in known if any(self.field.depends(scalar, s) for scalar in scalars))
 
     def is_zero(self, expr: Expr) -> bool:
@@ -194,11 +208,13 @@ class Evaluator:
         operand, symbols = self.array(node.operand), self.symbols(node.variable)
         if node.variable not in node.operand.variables:
             return {}
+        if node.variable.integer and _has_wave(node.operand, node.variable):
+            raise Unsupported(f"{node.variable.name} is whole, so a wave in it has no derivative")
         if any(generator.kind == "sign" for generator in self.field.generators):
             for kink in dict.fromkeys(
                 u for code in operand.values() for u in kinks(self.field, self.values[code])
             ):
-                if self.field.depends(kink, *symbols.values()):
+                if not kink or self.field.depends(kink, *symbols.values()):
                     self.averages.provided(Condition(kink, NONZERO))
         derivative = self.values.derivative
         return {
@@ -234,16 +250,34 @@ class Evaluator:
             entries = {index: reduce(entry) for index, entry in self.entries(node.operand).items()}
         self.field.use(*inner.assumptions)
         self.hypotheses.require_at(moves)
+        self.averages.check_counts_at(moves)
+        if self._has_log_density(node.operand):
+            self.averages.require_support_at(moves)
         for value, signs in inner.conditions:
             self.averages.require_at(reduce(value), signs, moves)
         return entries, moves
 
+    def _has_log_density(self, expr: Expr) -> bool:
+        """Whether it has ℓ at a free observation, which has a value only on the support."""
+        density = self.context.density
+        if density is None or expr.variables.isdisjoint(density.observations):
+            return False
+        return {build.call("log", density.kernel), LogMass(density)} <= set(walk(expr))
+
     def move(self, entry: Scalar, moves: Mapping[Scalar, Scalar]) -> Scalar:
+        """An entry at other values of the symbols, at which its domain has been checked."""
         try:
-            return self.field.substitute(entry, moves, closed=True)
+            with self.field.record(conditions=False) as ledger:
+                moved = self.field.substitute(entry, moves, closed=True)
         except (Undefined, Unsupported) as failure:
-            # The domain has been checked, so the fault is the formula's, as in (e^θ − 1)/θ at 0.
+            # The fault is the formula's, as in (e^θ − 1)/θ at 0.
             value = limit(self.field, entry, moves)
             if value is None:
                 raise Unsupported(f"the closed form does not hold at this point: {failure}") from None
             return value
+        for value, signs in ledger.conditions:
+            if signs == ANY and value.below and not value.has_singular and self.averages.has_integrals:
+                self.averages.provided(Condition(value.denominator, NONZERO))  # The formula's own pole.
+            else:
+                self.field.require(value, signs)
+        return moved

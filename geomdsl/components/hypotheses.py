@@ -7,6 +7,7 @@ completed by their integrability conditions, after which the remaining jets are 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from geomdsl.components.jets import Jet, jet_of
@@ -40,6 +41,8 @@ class Hypotheses:
         self.rules: dict[Scalar, Equation] = {}
         self._leftovers: list[Equation] = []
         self._inequalities: list[tuple[Condition, tuple[str, ...]]] = []
+        # Those on a variable that a mean may bind. They hold where it is free, and never inside the mean.
+        self._pointwise: dict[Condition, tuple[str, ...]] = {}
         self._stated: list[Equation] = []
         self._declared: dict[Scalar, Variable | Field] = {}
         self._ranks: dict[Expr, int] = {}
@@ -69,11 +72,11 @@ class Hypotheses:
     def admissible(self, conditions: Collection[Condition]) -> list[Condition]:
         """What a point must meet, in the free leaves, for the conditions and the assumptions to hold."""
         if not self.rules:
-            return [*conditions, *self._domain]
+            return [*conditions, *self._domain, *self._pointwise]
         with self._field.record(propagate=False):
             reduced = [
-                Condition(self.reduce(value), signs)
-                for value, signs in [*conditions, *self._domain, *self._ranges()]
+                Condition(self.reduce(value, condition=True), signs)
+                for value, signs in [*conditions, *self._domain, *self._pointwise, *self._ranges()]
             ]
             for value, signs in reduced:
                 self._field.require(value, signs, "under the assumptions, a denominator or an argument")
@@ -119,7 +122,28 @@ class Hypotheses:
         for (value, signs), names in self._inequalities[0 if everything else -1 :]:
             with self._field.record(propagate=False) as ledger:
                 reduced = self.reduce(value)
-            self._field.assume(reduced, signs, " ".join(dict.fromkeys([*names, *ledger.assumptions])))
+            used = tuple(dict.fromkeys([*names, *ledger.assumptions]))
+            if self._field.depends(reduced, *self._evaluator.symbols_of("observation", "random")):
+                self._pointwise[Condition(reduced, signs)] = used
+                if self._field.under(self._pointwise) is None:
+                    raise Undefined("contradiction")
+            else:
+                self._field.assume(reduced, signs, " ".join(used))
+
+    def note_pointwise(self) -> bool:
+        """Note the inequalities on averaged variables as conditions, and say whether there are any."""
+        for condition, names in self._pointwise.items():
+            self._field.require(*condition)
+            self._field.use(*names)
+        return bool(self._pointwise)
+
+    def interior(self) -> list[Condition]:
+        """The inequalities on the coordinates, made strict. Only there is a derivative certain to exist."""
+        return [
+            Condition(value, POSITIVE)
+            for (value, signs), _ in self._field.assumed
+            if signs == NONNEGATIVE and self._field.depends(value, *self._evaluator.coordinates)
+        ]
 
     def _complete(self, pending: list[Equation]) -> None:
         field = self._field
@@ -200,7 +224,10 @@ class Hypotheses:
         owner = jet.field if jet else self._declared[leaf]
         self._inequalities += [(bound, rule.names) for bound in self._ranges() if leaf in bound.value.leaves]
         fixed = all(self._rank(part) or not jet_of(part) for part in rule.value.leaves)
-        if not fixed or (isinstance(owner, Variable) and owner.integer and rule.value.rational is None):
+        count = isinstance(owner, Variable) and owner.integer
+        if count and rule.value.rational is not None and rule.value.integer is None:
+            raise Undefined("contradiction")
+        if not fixed or (count and rule.value.rational is None):
             self.solvable = False
 
     def _prolong(self, value: Scalar, start: Jet, end: Jet) -> Scalar:
@@ -209,15 +236,20 @@ class Hypotheses:
                 value = self._field.diff(value, argument)
         return value
 
-    def reduce(self, scalar: Scalar) -> Scalar:
-        """The scalar with every rule applied. It notes the assumptions used."""
+    def reduce(self, scalar: Scalar, condition: bool = False) -> Scalar:
+        """The scalar with every rule applied. It notes the assumptions used.
+
+        Unless it is a `condition`, it may be the closed form of an integral, whose poles are no error.
+        """
+        formula = not condition and self._evaluator.averages.has_integrals
+        move = self._evaluator.move if formula else partial(self._field.substitute, closed=True)
         for _ in range(_MOST_EQUATIONS):
             moves = dict(self._matches(scalar)) if self.rules else {}
             if not moves:
                 return scalar
             # Constants go last, for a rule for a jet may bring more of them in.
             jets = {leaf: value for leaf, value in moves.items() if jet_of(leaf)}
-            scalar = self._field.substitute(scalar, jets or moves, closed=True)
+            scalar = move(scalar, jets or moves)
         raise Unsupported("the assumptions do not reduce this expression to a normal form")
 
     def _matches(self, scalar: Scalar) -> Iterator[tuple[Scalar, Scalar]]:

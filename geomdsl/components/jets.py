@@ -26,6 +26,9 @@ class Jet(NamedTuple):
     orders: tuple[int, ...]
     arguments: tuple[Scalar, ...]
 
+    def __repr__(self) -> str:
+        return self.field.name
+
     def raised(self, position: int, by: int = 1) -> Jet:
         return self._replace(
             orders=tuple(order + by * (k == position) for k, order in enumerate(self.orders))

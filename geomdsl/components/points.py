@@ -8,8 +8,8 @@ from fractions import Fraction
 from geomdsl.components.evaluator import Evaluator
 from geomdsl.components.jets import jet_of
 from geomdsl.components.singularities import has_kinks
-from geomdsl.core.algebra import Notation, Relation, Trial, Undefined, Unsupported, Witness
-from geomdsl.core.expr import Block, Lattice, Variable
+from geomdsl.core.algebra import Notation, Relation, Trial, Unsupported, Witness
+from geomdsl.core.expr import Block, Variable
 from geomdsl.printing.text import to_text
 from geomdsl.scalars import NEGATIVE, NONZERO, Condition, Scalar
 
@@ -45,21 +45,6 @@ def value_at(evaluator: Evaluator, scalar: Scalar, moves: Mapping[Scalar, Scalar
     if text is None and not evaluator.field.vanishes(moved):
         raise Unsupported(f"the value cannot be found to {_DIGITS} digits")
     return text or "0"
-
-
-def check_observations(evaluator: Evaluator, moves: Mapping[Scalar, Scalar]) -> None:
-    """Raise `Undefined` if an observation is given a value that is certainly outside its support."""
-    density = evaluator.context.density
-    if density is None or moves.keys().isdisjoint(map(evaluator.scalar, density.observations)):
-        return
-    for value, signs in evaluator.averages.support(density):
-        what = "an observation's distance inside its support"
-        evaluator.field.require(evaluator.move(value, moves), signs, what)
-    for x, support in zip(density.observations, density.supports, strict=True):
-        if isinstance(support, Lattice):
-            steps = evaluator.move(evaluator.scalar(x) - evaluator.scalar(support.lower), moves).rational
-            if steps is not None and steps.denominator > 1:
-                raise Undefined(f"this value of {x.name} lies between the points of its support")
 
 
 def find_witness(evaluator: Evaluator, relation: Relation, domain: Sequence[Condition]) -> Trial:

@@ -19,6 +19,7 @@ def has_kinks(value: Scalar) -> bool:
 def kinks(field: Scalars, value: Scalar) -> Iterator[Scalar]:
     """Each u at whose zeros the value may have no derivative: sign(u) occurs, and not just as u² sign(u)."""
     generators = under(value)
+    yield from (u for generator in generators if generator.hooks for u in generator.hooks.kinks())
     for sign in (generator for generator in generators if generator.kind == "sign"):
         (u,) = sign.arguments
         nested = any(sign in argument.generators for outer in generators for argument in outer.arguments)

@@ -125,10 +125,10 @@ def product(coefficient: int | Fraction, above: Iterable[Piece], below: Iterable
             side.append(number(abs(part)))
         for factor in factors:
             negative ^= factor.negative
-            side.append(factor._replace(negative=False))
+            side.append(factor._replace(negative=False) if factor.negative else factor)
     top = _juxtapose(sides[0] or [number(1)])
     if not sides[1]:
-        return top._replace(negative=negative)
+        return top._replace(negative=True) if negative else top
     bottom = _juxtapose(sides[1])
     bottom = bottom.at_least(Level.ATOM if bottom.body.startswith("∂") else Level.FACTOR)
     return Piece(f"{top.at_least(Level.PRODUCT).body}/{bottom.body}", Level.QUOTIENT, negative)

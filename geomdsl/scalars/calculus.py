@@ -218,13 +218,14 @@ def _check_domain(value: Scalar, values: Mapping[Scalar, Scalar], substitution: 
             error = Unsupported if image.rational is None else Undefined
             raise error(f"the value given to {leaf.generators[0]!r} must be an integer")
     for generator in [generator for generator in field.generators if generator.limits]:
-        # A function keeps its own range at every point, and a dummy matters only where it occurs.
-        everywhere = generator.kind == "symbol" and not generator.is_dummy
-        if everywhere or generator.value in moved or (generator.is_dummy and generator.value in value.leaves):
-            for gap, signs in generator.declared:
-                if depends(gap, moved):
-                    what = f"a value is outside the range of {generator!r}: its distance inside"
-                    field.require(substitution(gap), signs, what)
+        if generator.is_dummy and generator.value not in moved | value.leaves:
+            continue
+        # A function keeps its own range at every point, but not when a limit moves without it.
+        apart = moved - generator.hooks.depends if generator.hooks else moved
+        for gap, signs in generator.declared:
+            if depends(gap, apart):
+                what = f"a value is outside the range of {generator!r}: its distance inside"
+                field.require(substitution(gap), signs, what)
     for (gap, signs), name in field.assumed:
         if name and depends(gap, moved):
             field.require(substitution(gap), signs, f"a value breaks {name}: the difference of its sides")

@@ -173,7 +173,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
     """The power with an exponent that is not a known integer, though it may be one at some points."""
     field = base.field
     if not base:
-        if is_integer(exponent) and 0 in field.signs(exponent):
+        if 0 in field.signs(exponent):  # 0^0 is 1.
             raise Unsupported("a power of zero has an exponent that may be zero")
         field.require(exponent, POSITIVE, "the exponent of zero")
         return base

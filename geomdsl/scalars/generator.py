@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import arb
@@ -32,6 +32,10 @@ class Opaque:
 
     def substitute(self, values: Mapping[Scalar, Scalar]) -> Scalar:
         raise Unsupported("a function cannot be taken at another point")
+
+    def kinks(self) -> Iterable[Scalar]:
+        """Scalars at whose zeros it may have no derivative."""
+        return ()
 
     def ball(self, point: Mapping[Scalar, arb]) -> arb:
         raise Unsupported("an arbitrary function has no numerical value")

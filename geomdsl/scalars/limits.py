@@ -61,9 +61,9 @@ def _most_terms(degrees: list[int], total: int) -> int:
 
 def checked(poly: Poly) -> Poly:
     """A product that `multiply` made without looking ahead. One coefficient stands for the few others."""
-    if poly.total_degree() > MAX_DEGREE or poly.leading_coefficient().height_bits() > MAX_BITS:
-        check_degree(poly.total_degree())
-        check_bits(_height(poly))
+    # Either degree will do, and each is the cheaper to find at its size.
+    check_degree(poly.total_degree() if len(poly) < 32 else max(poly.degrees()))
+    check_bits(poly.leading_coefficient().height_bits())
     return poly
 
 

@@ -14,6 +14,7 @@ from geomdsl.scalars.conditions import ANY, NEGATIVE, POSITIVE, ZERO, Signs
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.scalar import Scalar
 
+# Values for the leaves, and for any other generator that is not to be computed.
 Point = Mapping[Scalar, Fraction | int | arb | Scalar]
 
 _MAX_EXTRA_BITS = 4096
@@ -79,7 +80,7 @@ class Enclosure:
         return self._values[generator]
 
     def _compute(self, generator: Generator) -> arb:
-        given = self._point.get(generator.value) if generator.is_leaf else None
+        given = self._point.get(generator.value)
         if isinstance(given, Scalar):
             return self(given)
         if given is not None:
@@ -111,7 +112,7 @@ class _Program:
     """A scalar as steps in one symbol, each of which fills a slot. The rest is evaluated once."""
 
     def __init__(self, value: Scalar, point: Point, symbol: Scalar) -> None:
-        self._fixed, self._symbol = Enclosure(point), symbol
+        self._point, self._fixed, self._symbol = point, Enclosure(point), symbol
         self._slots: dict[Scalar | tuple[int, int], int] = {symbol: 0}
         self._steps: list[Callable[[list[arb]], arb]] = []
         self._result = self._slot(value)
@@ -128,7 +129,7 @@ class _Program:
 
     def _slot(self, value: Scalar) -> int:
         if value not in self._slots:
-            if self._symbol not in value.leaves:
+            if self._symbol not in value.leaves or value in self._point:
                 constant = self._fixed(value)
                 self._add(value, lambda _: constant)
             elif generator := value.generator:

@@ -38,6 +38,8 @@ def test_no_certainty_where_some_case_differs(unknown, residuals):
     ("unknown", "residuals", "generality"),
     [
         ("p", ["∂_u p - p", "∂_v p"], "unique up to scale"),
+        ("p", ["∂_u p - p/u", "∂_v p"], "unique up to scale on each connected part of the domain"),
+        ("p", ["∂_u p - p/(1 + u^2)", "∂_v p"], "unique up to scale"),
         ("p", ["a ∂_u p", "∂_v p"], "one solution"),
         ("p", ["(abs(u) + u) ∂_u p", "∂_v p"], "one solution"),
         ("p", ["∂_u p - p"], "times any function of v"),

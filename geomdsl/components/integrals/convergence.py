@@ -186,6 +186,8 @@ def tail(end: End, integrand: Scalar) -> Convergence:
                     borders += conditions[-1]  # What is left where the rate's leading term is zero may do.
             else:
                 conditions.append([-power or -1 - term.logs])
+                if power and -1 in field.signs(term.logs + 1):
+                    borders.append(-power)  # Where the power is critical, the logarithm decides.
     except Stuck:
         return UNKNOWN
     result = jointly(provided(field, c) for group in conditions for c in group)

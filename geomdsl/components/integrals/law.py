@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from geomdsl.components.integrals.checks import DensityCheck
 from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, jointly
+from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.marginal import Marginal
 from geomdsl.components.integrals.moments import Moments
 from geomdsl.components.integrals.placement import Placement, find_placement
-from geomdsl.components.integrals.segment import remembered
+from geomdsl.components.integrals.segment import Stuck, remembered, sign_of
 from geomdsl.components.integrals.support import Region, Total
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Density, Expr, Interval
@@ -133,6 +135,19 @@ class Law:
         return bool(self.sign(self._kernel().shape)) and any(
             len(signs) == 1 and not signs <= condition.signs for signs in found
         )
+
+    def least(self, condition: Condition) -> Scalar | None:
+        """For a linear inequality, a scalar that is not negative exactly where it holds almost surely."""
+        axis = self._region.axis(())
+        if len(self._region.observations) > 1 or not isinstance(axis, Line) or -1 in condition.signs:
+            return None
+        with suppress(Stuck):
+            value = self._region.at(condition.value, (axis.x,))
+            slope = sign_of(self.field, axis.polynomial(value, 1)[1])
+            end = axis.lower if slope == 1 else axis.upper
+            if slope and end is not None and self.sign(self._kernel().shape):
+                return axis.at(value, end)
+        return None
 
     def check(self, jumps: bool) -> None:
         """Raise `Undefined` if this is no density or, under `jumps`, has no jump at a moving end."""

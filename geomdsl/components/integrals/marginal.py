@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import groupby, pairwise, permutations
+from itertools import groupby, pairwise
 
 from flint import arb, ctx
 
@@ -14,16 +14,15 @@ from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.moments import Moments
 from geomdsl.components.integrals.quadrature import add_up, integrate
 from geomdsl.components.integrals.reduction import forms
-from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered
+from geomdsl.components.integrals.segment import Partial, Stuck, remembered
 from geomdsl.components.integrals.series import Series
+from geomdsl.components.integrals.spikes import spikes
 from geomdsl.components.integrals.support import Region
 from geomdsl.scalars import Scalar
 from geomdsl.scalars.generator import under
 
 # Quadrature stops here, however many bits are asked for.
 _MOST_BITS = 256
-# A spike exp(−k (x − m)²) with k above this is made an end of the quadrature, where the nodes are dense.
-_NARROW = 100
 
 
 class Marginal(Moments):
@@ -86,6 +85,9 @@ class Marginal(Moments):
     def flux(self, integrand: Scalar, symbol: Scalar) -> Scalar:
         return self.axis.flux(integrand, symbol)
 
+    def kinks(self, h: Scalar | None) -> list[Scalar]:
+        return self.axis.kinks(self.kernel * (h or 1)) if isinstance(self.axis, Series) else []
+
     def ball(self, h: Scalar | None, point: Mapping[Scalar, arb]) -> arb:
         if h is None:
             return self._quadrature(self.kernel, point).log()
@@ -110,19 +112,6 @@ class Marginal(Moments):
         return self.memo[key]
 
 
-@remembered
-def _spikes(segment: Segment, integrand: Scalar) -> list[tuple[Scalar, Scalar]]:
-    """The m and k of each exp(−k (x − m)²) that is a term of a sum, where it may be a spike on a hill."""
-    field, found = segment.field, []
-    parts = [integrand.denominator, *(a for generator in under(integrand) for a in generator.arguments)]
-    for total in {factor for part in parts for factor, _ in segment.factors(part) if factor.size > 1}:
-        for (first, _), (second, _) in permutations(field.collect(total, [segment.x]), 2):
-            with suppress(Stuck):
-                _, slope, bend = segment.polynomial(segment.split(first / second).argument, 2)
-                found.append((-slope / (2 * bend), -bend))
-    return found
-
-
 def _integrated(axis: Line | Series, integrand: Scalar, point: Mapping[Scalar, arb], bits: int) -> arb:
     field = axis.field
     try:
@@ -137,11 +126,7 @@ def _integrated(axis: Line | Series, integrand: Scalar, point: Mapping[Scalar, a
         lower, upper = (
             None if end is None else field.enclose(end, point) for end in (segment.lower, segment.upper)
         )
-        marks = sorted(
-            centre.mid()
-            for centre, size in ((field.enclose(v, point) for v in pair) for pair in _spikes(segment, smooth))
-            if size > _NARROW and (lower is None or lower < centre) and (upper is None or centre < upper)
-        )
+        marks = sorted(spikes(segment, smooth, point, lower, upper))
         function = field.graph(smooth, point, segment.x)
         value = sum(
             integrate(function, *ends, bits)
@@ -162,4 +147,6 @@ def _summed(axis: Line | Series, term: Scalar, point: Mapping[Scalar, arb], bits
             return arb("nan")
         length = int(float(count))
     start = field.enclose(axis.lower, point)
-    return add_up(field.graph(term, point, axis.x), start, length, bits)
+    waves = [g for g in under(term) if g.kind in ("sin", "cos", "parity") and axis.varies(g.value)]
+    envelope = field.graph(term, {**point, **{g.value: arb(0, 1) for g in waves}}, axis.x) if waves else None
+    return add_up(field.graph(term, point, axis.x), envelope, start, length, bits)

@@ -88,6 +88,10 @@ class Moments:
             raise Unsupported("cannot differentiate a multiple integral by something that moves its boundary")
         return field.zero
 
+    def kinks(self, h: Scalar | None) -> list[Scalar]:
+        """Scalars at whose zeros a mean may have no derivative. Integration smooths a kink away."""
+        return []
+
     def expr(self, h: Scalar | None) -> Expr:
         field, density = self.field, self.region.density
         if h is None:
@@ -140,6 +144,9 @@ class _Moment(Opaque):
     def substitute(self, values: Mapping[Scalar, Scalar]) -> Scalar:
         moved = {p: self.field.substitute(value, values, closed=True) for p, value in self.values.items()}
         return self.moments.generator(self.h, moved)
+
+    def kinks(self) -> list[Scalar]:
+        return [self.field.substitute(u, self.changed, closed=True) for u in self.moments.kinks(self.h)]
 
     def ball(self, point: Mapping[Scalar, arb]) -> arb:
         return self.moments.ball(self.h, {p: self.field.enclose(v, point) for p, v in self.values.items()})

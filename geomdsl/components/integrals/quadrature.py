@@ -29,6 +29,8 @@ _DEEP = 2**16
 # After each run of so many terms, Gregory's formula is tried on the rest of a series, to this order.
 _RUN = 1000
 _ORDER = 40
+# A series ends after so many terms in a row whose geometric tails are negligible.
+_SETTLED = 16
 
 
 class _Peak(NamedTuple):
@@ -138,8 +140,11 @@ def _place(s: arb, lower: arb | None, upper: arb | None) -> tuple[arb, arb]:
     return lower + share * e if s < 0 else upper - share, share * e / (1 + e)
 
 
-def add_up(term: Function, lower: arb, length: int | None, bits: int) -> arb:
-    """The sum of `length` terms, or of an endless series."""
+def add_up(term: Function, envelope: Function | None, lower: arb, length: int | None, bits: int) -> arb:
+    """The sum of `length` terms, or of an endless series.
+
+    A term that oscillates says nothing of the later ones, so it needs an `envelope` that does not.
+    """
     total, size, previous, settled = arb(0), arb(0), arb(0), 0
     for n in range(_TERMS):
         if n == length:
@@ -148,14 +153,16 @@ def add_up(term: Function, lower: arb, length: int | None, bits: int) -> arb:
         if not value.is_finite():
             return value
         total += value
-        magnitude = abs(value).upper()
-        size += magnitude
-        if length is None and magnitude < previous:
-            allowed = (size * arb(2) ** -bits).upper()
-            settled = settled + 1 if magnitude * previous < allowed * (previous - magnitude) else 0
-            if settled == 16:
-                return total + arb(0, allowed)
-            if n % _RUN == 0 and (excess := _gregory(term, lower + n + 1, allowed)) is not None:
+        size += abs(value).upper()
+        magnitude = abs(envelope(lower + n) if envelope else value).upper()
+        allowed = (size * arb(2) ** -bits).upper()
+        falling = length is None and magnitude < previous
+        settled = settled + 1 if falling and magnitude * previous < allowed * (previous - magnitude) else 0
+        if settled == _SETTLED:
+            return total + arb(0, allowed)
+        if falling and not envelope and n % _RUN == 0:
+            excess = _gregory(term, lower + n + 1, allowed)
+            if excess is not None:
                 return total + excess + integrate(term, lower + n + 1, None, bits)
         previous = magnitude
     raise Unsupported(f"a sum with no closed form needs more than {_TERMS} terms")

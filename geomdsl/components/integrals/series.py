@@ -14,20 +14,22 @@ from geomdsl.components.integrals.growth import ends
 from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered, whole
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Variable
-from geomdsl.scalars import NONNEGATIVE, Scalar, Scalars
+from geomdsl.scalars import Scalar, Scalars
+from geomdsl.scalars.generator import under
 
 # The most terms that are written out one by one.
 LONGEST = 200
-_NUDGE = Variable("ε", "observation")
+# Two small symbols. A term may have the second while it is taken beside a point by the first.
+_BESIDE, _SHIFT = Variable("ε", "observation"), Variable("δ", "observation")
 
 
-def _nudge(field: Scalars) -> Scalar:
+def _small(field: Scalars, variable: Variable) -> Scalar:
     """A symbol in [0, 1)."""
-    nudge = field.symbol(_NUDGE)
-    if not field.signs(nudge) <= NONNEGATIVE:
-        field.bound(nudge, field.zero, True, False)
-        field.bound(nudge, field.one, False, True)
-    return nudge
+    symbol = field.symbol(variable)
+    if not symbol.generators[0].limits:
+        field.bound(symbol, field.zero, True, False)
+        field.bound(symbol, field.one, False, True)
+    return symbol
 
 
 def term_at(field: Scalars, term: Scalar, x: Scalar, point: Scalar) -> Scalar:
@@ -37,7 +39,7 @@ def term_at(field: Scalars, term: Scalar, x: Scalar, point: Scalar) -> Scalar:
     """
     with suppress(Undefined, Unsupported):
         return field.substitute(term, {x: point}, closed=True)
-    nudge = _nudge(field)
+    nudge = _small(field, _BESIDE)
     beside = field.substitute(term, {x: point + nudge}, closed=True)
     return field.substitute(beside, {nudge: field.zero}, closed=True)
 
@@ -52,6 +54,16 @@ class Series(Segment):
         if any(end is not None and self.field.depends(end, symbol) for end in (self.lower, self.upper)):
             raise Unsupported("cannot differentiate a sum by one of its limits")
         return self.field.zero
+
+    def kinks(self, term: Scalar) -> list[Scalar]:
+        """For each kink of a term that a parameter moves, a scalar that is zero when it is on the lattice."""
+        field = self.field
+        found = (g.arguments[0] for g in under(term) if g.kind == "sign")
+        try:
+            roots = [self.root(u) for u in found if self.varies(u) and len(u.leaves) > 1]
+        except Stuck:
+            return [field.zero]
+        return [field.call("sin", field.pi * (root - self.lower)) for root in roots]
 
     @remembered
     def convergence(self, term: Scalar) -> Convergence:
@@ -87,7 +99,7 @@ class Series(Segment):
         order, argument = digamma.arguments
         if others or order or n < 0:
             raise Stuck
-        nudge = _nudge(field)
+        nudge = _small(field, _SHIFT)
         shifted = (
             monomial
             / digamma.value**n

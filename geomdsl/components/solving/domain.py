@@ -10,7 +10,7 @@ from geomdsl.components.hypotheses import bound_signs
 from geomdsl.components.jets import jet_of
 from geomdsl.core import build
 from geomdsl.core.expr import Bound
-from geomdsl.scalars import NONNEGATIVE, NONZERO, POSITIVE, Condition, Scalar
+from geomdsl.scalars import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Condition, Scalar
 
 # The sign of a longer sum is hardly ever found.
 _MOST_TERMS = 12
@@ -92,8 +92,15 @@ class Domain:
         return answer
 
     def connected(self) -> bool:
-        """Whether the region is certainly convex, but for the zeros of denominators."""
+        """Whether the region is certainly convex, and no pole or other excluded zero cuts it."""
         field = self.field
+        walls = [c for c in self.conditions if not c.signs >= NONZERO]
+        cuts = [f for f in self._non_zero if self.varies(f)]
+        cuts += [f.value for c in self.conditions for f in c.value.below if self.varies(f.value)]
+        if any(field.signs(cut, walls) not in (POSITIVE, NEGATIVE) for cut in cuts):
+            return False
+        if any(c.signs == ANY and c.value.has_singular and self.varies(c.value) for c in self.conditions):
+            return False
         if any(self.varies(g.value) and g.kind != "symbol" for wall in self._walls for g in wall.generators):
             return False
         return not any(self.varies(field.diff(wall, x)) for wall in self._walls for x in self.coordinates)
