@@ -2,7 +2,26 @@
 
 from __future__ import annotations
 
-from geomdsl.core.expr import Call, Contract, Expectation, Expr, LogMass, Mean, Number, Power, Variable
+from collections.abc import Callable, Iterator
+from itertools import product
+
+from geomdsl.core.build import HALF, negate, number, subtract
+from geomdsl.core.expr import (
+    Call,
+    Contract,
+    Expectation,
+    Expr,
+    LogMass,
+    Mean,
+    Number,
+    Power,
+    Sum,
+    Variable,
+    walk,
+)
+from geomdsl.core.linear import with_children
+
+_MOST_SIGNS = 4
 
 
 def averaged(node: Expectation | Mean | LogMass) -> tuple[Variable, ...]:
@@ -24,6 +43,41 @@ def creases(node: Expr) -> list[Expr]:
         case Call("asin" | "acos" | "atan" | "acosh", (argument,)):
             return [argument]
     return []
+
+
+def pieces(node: Expr, is_zero: Callable[[Expr], bool]) -> Iterator[Expr]:
+    """The formulas that a scalar has for each choice of the unknown signs under its absolute values."""
+    sizes = {
+        size: inside
+        for size in walk(node)
+        if (inside := _under_bars(size))
+        and not any(is_zero(subtract(size, u)) for u in (inside, negate(inside)))
+    }
+    chosen = list(sizes)[:_MOST_SIGNS]
+    for values in product(*[(sizes[size], negate(sizes[size])) for size in chosen]) if chosen else ():
+        yield _replaced(node, dict(zip(chosen, values, strict=True)))
+
+
+def _under_bars(node: Expr) -> Expr | None:
+    match node:
+        case Call("abs", (argument,)):
+            return argument
+        case Power(Power(base, square), root) if square is number(2) and root is HALF:
+            return base
+    return None
+
+
+def _replaced(node: Expr, images: dict[Expr, Expr]) -> Expr:
+    """Only within a polynomial, so that the result is defined wherever the node is."""
+    if node not in images:
+        match node:
+            case Sum() | Contract():
+                images[node] = with_children(node, [_replaced(child, images) for child in node.children])
+            case Power(base, Number(n) as exponent) if n.denominator == 1 and n > 0:
+                images[node] = Power(_replaced(base, images), exponent)
+            case _:
+                images[node] = node
+    return images[node]
 
 
 def _squares(node: Expr) -> list[Expr]:

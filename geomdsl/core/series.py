@@ -27,7 +27,7 @@ from geomdsl.core.build import (
     subtract,
     zero,
 )
-from geomdsl.core.creases import averaged, creases
+from geomdsl.core.creases import averaged, creases, pieces
 from geomdsl.core.expr import (
     Assemble,
     Binding,
@@ -73,7 +73,7 @@ def expand_coefficient(node: Coefficient, is_zero: Predicate, defer: Predicate =
     A product that `defer` accepts and that may have a pole is left in `Coefficient` nodes of its own.
     """
     expansion = _Expansion(node.variable, is_zero, defer)
-    value = expansion.regular(node.operand)[node.order]
+    value = expansion.regular(node.operand, whole=True)[node.order]
     return keeping(zero(node.shape) if value is None else value, expansion.parts(node.operand))
 
 
@@ -96,13 +96,13 @@ class _Expansion:
             self._series[node] = series
         return self._series[node]
 
-    def regular(self, node: Expr) -> Series:
-        """The series of a node that must have no pole."""
+    def regular(self, node: Expr, whole: bool = False) -> Series:
+        """The series of a node that must have no pole. One of a part, as in atan(1/ε²), is not an error."""
         series = self.series(node)
         for order, term in series.terms(series.low, -1):
             if not self._is_zero(term):
                 where = f"a pole of order {-order} at {self._variable.name} = 0"
-                if isinstance(term, Number):
+                if whole and isinstance(term, Number):
                     raise Undefined(f"there is no Taylor series, because of {where}")
                 raise Unsupported(f"no Taylor series was found: there may be {where}")
         return series.starting(0)
@@ -153,6 +153,11 @@ class _Expansion:
                 return base if n == 1 else multiply(half, half, *[base] * int(n % 2))
             case Call("Gamma", (argument,)) if self._is_pole_of_gamma(self._start(argument)):
                 return divide(call("Gamma", add(argument, ONE)), argument)
+            case Call("polygamma", (Number(n) as order, argument)) if n in range(
+                _MAX_CANCELLED
+            ) and self._is_pole_of_gamma(self._start(argument)):
+                pole = laurent.scale((-1) ** int(n) * factorial(int(n)), power(argument, number(-n - 1)))
+                return subtract(call("polygamma", order, add(argument, ONE)), pole)
             case Call():
                 return definition(node) or node
             case Inverse() | Determinant() if self._is_degenerate(node):
@@ -233,6 +238,7 @@ class _Expansion:
                 sign = divide(call("abs", lead), lead)
                 return self.series(argument).map(lambda term: multiply(sign, term))
             case Call(name, arguments):
+                self._require_smooth(name != "log" or not self._is_zero(self._start(arguments[0])))
                 start = call(name, *map(self._start, arguments))
                 return laurent.integral(start, lambda: self._slope(node))
             case Inverse(matrix):
@@ -283,6 +289,8 @@ class _Expansion:
 
     def _raised(self, base: Expr, exponent: Expr) -> Series:
         order, lead, unit = self._leading(base)
+        if any(map(self._is_zero, pieces(lead, self._is_zero))):
+            raise Unsupported(f"a leading term in {self._variable.name} may be zero on a whole region")
         shift = Fraction(0)
         if order:
             self._require_smooth(isinstance(exponent, Number))

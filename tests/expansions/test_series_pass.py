@@ -80,6 +80,14 @@ def test_no_value_where_there_is_none(expression):
         session.algebra.is_zero(value.expr)
 
 
+@pytest.mark.parametrize("operand", ["log(ε^2) - log(ε^2 + ε^3)", "atan(1/ε^2)"])
+def test_a_singular_part_is_not_an_error(operand):
+    session = scope(MODEL.format(""))
+    value = session.expression(f"coefficient({operand}, ε, 2)")
+    with pytest.raises(Unsupported):
+        session.algebra.is_zero(value.expr)
+
+
 def test_a_divergent_mean_is_not_dropped():
     text = """import regular
     model M extends Regular {

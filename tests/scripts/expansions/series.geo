@@ -98,3 +98,18 @@ model MovingKink extends Regular {
   refute kink_of_a_logarithm: coefficient(E[exp(log((x - ε)^2)/2)], ε, 2) = 0  # hard
   refute shifted_term_by_term: coefficient(E[(abs(x - μ) at μ = μ + ε)], ε, 2) = 0
 }
+
+# A pole may cancel, and a leading term must not vanish on a region.
+model Parts {
+  coordinates t, s > 0
+  constant ε
+
+  theorem pole_of_digamma: coefficient(ε digamma(ε), ε, 1) = digamma(1)
+  theorem pole_of_trigamma: coefficient(ε^2 trigamma(ε), ε, 2) = π^2/6
+  refute residue: coefficient(ε digamma(ε), ε, 0) = 1
+  refute flat_on_one_side: coefficient(ε/(ε + abs(t) - t), ε, 0) = 0  # hard
+  theorem known_sign: coefficient(1/(ε + abs(s) + s), ε, 0) = 1/(2 s)
+  theorem under_a_logarithm: coefficient(1/(ε + log(abs(t))), ε, 0) = 1/log(abs(t))
+  refute on_both_sides: coefficient(1/(ε + sqrt(abs(t))), ε, 0) abs(t) = t/sqrt(abs(t))
+  theorem never_flat: coefficient(1/(ε + abs(t) + 1), ε, 0) = 1/(abs(t) + 1)
+}
