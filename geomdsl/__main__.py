@@ -1,5 +1,3 @@
-import sys
+from geomdsl.frontends.cli import launch
 
-from geomdsl.frontends.cli import main
-
-sys.exit(main())
+launch()

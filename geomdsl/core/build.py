@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import prod
 
 from geomdsl.core.expr import (
@@ -26,6 +27,7 @@ from geomdsl.core.expr import (
 _FOLDED_BITS = 4096
 
 
+@lru_cache(maxsize=1024)  # a Fraction is slow to make and to hash
 def number(value: int | Fraction) -> Number:
     return Number(Fraction(value))
 
@@ -55,15 +57,19 @@ def add(*terms: Expr) -> Expr:
 def contract(factors: Iterable[tuple[Expr, Sequence[Hashable]]], output: Sequence[Hashable]) -> Expr:
     """Einstein summation with any labels, as in `contract([(a, "ij"), (b, "j")], "i")`."""
     pairs = list(factors)
-    constant = prod(factor.value for factor, _ in pairs if isinstance(factor, Number))
-    pairs = [pair for pair in pairs if not isinstance(pair[0], Number)]
-    if constant != 1 or not pairs:
-        pairs.insert(0, (number(constant), ()))
+    numbers = [factor for factor, _ in pairs if isinstance(factor, Number)]
+    if numbers or not pairs:
+        constant = numbers[0] if len(numbers) == 1 else number(prod(factor.value for factor in numbers))
+        pairs = [pair for pair in pairs if not isinstance(pair[0], Number)]
+        if constant is not ONE or not pairs:
+            pairs.insert(0, (constant, ()))
     if len(pairs) == 1 and tuple(pairs[0][1]) == tuple(output):
         return pairs[0][0]
     codes: dict[Hashable, int] = {}
-    labels = tuple(tuple(codes.setdefault(label, len(codes)) for label in slots) for _, slots in pairs)
-    return Contract(tuple(factor for factor, _ in pairs), labels, tuple(codes[label] for label in output))
+    labels = [tuple([codes.setdefault(label, len(codes)) for label in slots]) for _, slots in pairs]
+    return Contract(
+        tuple([factor for factor, _ in pairs]), tuple(labels), tuple(map(codes.__getitem__, output))
+    )
 
 
 def multiply(*factors: Expr) -> Expr:

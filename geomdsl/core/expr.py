@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, dataclass_transform
 from weakref import WeakValueDictionary
 
 
@@ -44,8 +44,13 @@ class Expr:
     def _set(self, shape: Shape, *children: Expr) -> None:
         self.shape = shape
         self.children = children
-        self.depth = 1 + max([child.depth for child in children], default=0)
-        self.variables = frozenset().union(*[child.variables for child in children])
+        depth, variables = 0, self.variables
+        for child in children:
+            if child.depth > depth:
+                depth = child.depth
+            if not child.variables <= variables:
+                variables = variables | child.variables if variables else child.variables
+        self.depth, self.variables = depth + 1, variables
 
     def __repr__(self) -> str:
         parts = (repr(getattr(self, name)) for name in getattr(self, "__match_args__", ()))
@@ -170,6 +175,7 @@ class Density(NamedTuple):
 _nodes: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
 
 
+@dataclass_transform(eq_default=False)
 class _Interned(type):
     def __call__(cls, *arguments: Any) -> Any:
         key = (cls, *arguments)
@@ -180,20 +186,31 @@ class _Interned(type):
 
 
 class Node(Expr, metaclass=_Interned):
-    """An expression that is identified by its arguments, which are passed by position."""
+    """An expression that is identified by its arguments, which are passed by position.
+
+    A subclass lists them as a dataclass would. Making real ones would add to the start of every run.
+    """
+
+    def __init_subclass__(cls) -> None:
+        cls.__match_args__ = tuple(cls.__annotations__)  # type: ignore[misc, assignment]
+
+    def __init__(self, *arguments: Any) -> None:
+        for name, argument in zip(self.__match_args__, arguments, strict=True):  # type: ignore[var-annotated]
+            setattr(self, name, argument)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Checks the arguments, and sets the shape and the children."""
 
 
-@dataclass(eq=False, repr=False)
 class Number(Node):
     value: Fraction
 
 
-@dataclass(eq=False, repr=False)
 class Pi(Node):
     """3.14…"""
 
 
-@dataclass(eq=False, repr=False)
 class Delta(Node):
     """The identity matrix. Its trace is the dimension of the range."""
 
@@ -203,7 +220,6 @@ class Delta(Node):
         self._set((self.range, self.range))
 
 
-@dataclass(eq=False, repr=False)
 class Sum(Node):
     terms: tuple[Expr, ...]
 
@@ -212,7 +228,6 @@ class Sum(Node):
         self._set(self.terms[0].shape, *self.terms)
 
 
-@dataclass(eq=False, repr=False)
 class Contract(Node):
     """Einstein summation: every product, trace and transposition.
 
@@ -242,7 +257,6 @@ def picked_shape(picks: tuple[Pick, ...]) -> Shape:
     return tuple(pick for pick in picks if isinstance(pick, tuple))
 
 
-@dataclass(eq=False, repr=False)
 class Take(Node):
     """Part of an array, with one pick for each of its slots."""
 
@@ -254,7 +268,6 @@ class Take(Node):
         self._set(picked_shape(self.picks), self.operand)
 
 
-@dataclass(eq=False, repr=False)
 class Assemble(Node):
     """The array whose `Take` at each part's picks is that part, and which is zero elsewhere.
 
@@ -269,7 +282,6 @@ class Assemble(Node):
         self._set(self.ranges, *(part for _, part in self.parts))
 
 
-@dataclass(eq=False, repr=False)
 class Derivative(Node):
     """The partial derivative, with every other variable fixed.
 
@@ -285,7 +297,6 @@ class Derivative(Node):
         self._set((*([] if self.range is None else [self.range]), *self.operand.shape), self.operand)
 
 
-@dataclass(eq=False, repr=False)
 class Inverse(Node):
     """The inverse of a matrix whose two slots have one range."""
 
@@ -295,7 +306,6 @@ class Inverse(Node):
         self._set(self.matrix.shape, self.matrix)
 
 
-@dataclass(eq=False, repr=False)
 class Determinant(Node):
     """It is 1 over an empty range."""
 
@@ -305,7 +315,6 @@ class Determinant(Node):
         self._set((), self.matrix)
 
 
-@dataclass(eq=False, repr=False)
 class Power(Node):
     """A real power of a scalar.
 
@@ -320,7 +329,6 @@ class Power(Node):
         self._set((), self.base, self.exponent)
 
 
-@dataclass(eq=False, repr=False)
 class Call(Node):
     """One of `functions.FUNCTIONS`, on scalars."""
 
@@ -332,7 +340,6 @@ class Call(Node):
         self._set((), *self.arguments)
 
 
-@dataclass(eq=False, repr=False)
 class Expectation(Node):
     """The mean over the observations. Derivatives inside it are pointwise, so they ignore kinks."""
 
@@ -344,7 +351,6 @@ class Expectation(Node):
         self.variables -= set(self.density.observations)
 
 
-@dataclass(eq=False, repr=False)
 class LogMass(Node):
     """The logarithm of the kernel's integral, so that ℓ = log(kernel) − LogMass."""
 
@@ -355,7 +361,6 @@ class LogMass(Node):
         self.variables -= set(self.density.observations)
 
 
-@dataclass(eq=False, repr=False)
 class Mean(Node):
     """The mean over independent random variables, whose laws are taken at the current point."""
 
@@ -367,7 +372,6 @@ class Mean(Node):
         self.variables -= set(self.over)
 
 
-@dataclass(eq=False, repr=False)
 class Coefficient(Node):
     """The Taylor coefficient of `variable`^`order` about 0. A removable singularity is removed."""
 
@@ -391,7 +395,6 @@ class Binding(NamedTuple):
     value: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Substitute(Node):
     """The function `operand` at other values of its variables, all replaced at once."""
 
@@ -410,7 +413,6 @@ class Substitute(Node):
         self.variables = frozenset(kept).union(*[value.variables for value in values])
 
 
-@dataclass(eq=False, repr=False)
 class Variation(Node):
     """Integration by parts: the variational derivative of ∫ `operand` by a scalar field.
 

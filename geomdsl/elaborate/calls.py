@@ -90,7 +90,8 @@ def _inverse(site: Site) -> Value:
         blocks = site.place.geometry.blocks
         picks = [blocks if letter in site.place.wide else expr.shape[0] for letter in letters]
         expr = build.take(site.place.geometry.widen(expr), picks)
-    return Value(expr, (not value.upper[1], not value.upper[0]), letters, chart=value.chart)
+    kind = "inverted block" if value.letters and site.indexed else "tensor"
+    return Value(expr, (not value.upper[1], not value.upper[0]), letters, kind, value.chart)
 
 
 def _dim(site: Site) -> Value:

@@ -16,6 +16,7 @@ from geomdsl.elaborate.density import open_fields, presumed_whole
 from geomdsl.elaborate.expressions import evaluate
 from geomdsl.elaborate.modules import declared_twice
 from geomdsl.elaborate.names import Entry, Place
+from geomdsl.elaborate.operators import scalar_variable
 from geomdsl.elaborate.scope import Scope
 from geomdsl.elaborate.substitution import substitute
 from geomdsl.elaborate.values import Value
@@ -40,13 +41,33 @@ class Claim(NamedTuple):
     locals: tuple[Declared, ...]
 
 
+def _evaluated(nodes: Sequence[tree.Sum], place: Place) -> list[Value]:
+    """Refuses `∂_b (b^2)`, where b is an index letter, and the text reads as well by the constant b."""
+    found = [evaluate(node, place) for node in nodes]
+    for letter in dict.fromkeys(letter for value in found for letter in value.letters):
+        variable = scalar_variable(letter, place)
+        if variable is None or not any(variable in value.expr.variables for value in found):
+            continue
+        try:
+            for node in nodes:
+                evaluate(node, place._replace(no_letter=letter))
+        except ScriptError:
+            continue
+        message = (
+            f"ambiguous: is `∂_{letter}` by the {variable.kind} {letter}, or is {letter} an index letter?"
+        )
+        hints = ["for a gradient, use another letter", f"to differentiate by the {variable.kind}, rename it"]
+        raise ScriptError(message, nodes[0].span.to(nodes[-1].span), hints)
+    return found
+
+
 def links(chains: Sequence[tree.Chain], place: Place) -> Iterator[Link]:
     for chain in chains:
         if not chain.relations:
             raise ScriptError(
                 "a claim needs a relation", chain.span, ["write `… = 0`, or `show` the expression"]
             )
-        sides = [evaluate(side, place) for side in chain.sides]
+        sides = _evaluated(chain.sides, place)
         for k, operator in enumerate(chain.relations):
             (left, right), (one, other) = sides[k : k + 2], chain.sides[k : k + 2]
             span = one.span.to(other.span)
@@ -112,7 +133,7 @@ class Claims:
         return Claim(found, context, inner, tuple(declared))
 
     def shown(self, node: tree.Show, place: Place) -> Value:
-        value = evaluate(node.expression, place)
+        (value,) = _evaluated([node.expression], place)
         value = substitute(value, node.at, place, evaluate) if node.at else value
         self._check_in_force(node.expression.span, value.expr)
         return value

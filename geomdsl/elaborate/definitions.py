@@ -127,6 +127,10 @@ def _part(head: Head, slots: Sequence[Written], place: Place) -> Part:
         )
     free = [index for index in slots if not isinstance(index.pick, Block)]
     value = evaluate(node, place)
+    if value.kind == "array" and len(value.upper) == len(free):  # nested in the order written
+        written = sorted(free, key=lambda index: index.span.start)
+        if value.expr.shape == tuple(index.range for index in written):
+            value = Value(value.expr, tuple(i.upper for i in written), tuple(i.name for i in written))
     letters = () if value.whole else tuple(index.name for index in free)
     like = Value(build.zero(tuple(i.range for i in free)), tuple(i.upper for i in free), letters)
     return tuple(index.pick for index in slots), values.align(value, like, node.span, "the left side")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from geomdsl.core import build
-from geomdsl.core.expr import Expectation, Expr, LogMass, Number, Pi
+from geomdsl.core.expr import Expectation, Expr, LogMass, Pi
 from geomdsl.elaborate import indices, values
 from geomdsl.elaborate.arrays import array
 from geomdsl.elaborate.calls import FUNCTION_NAMES, call, is_function
@@ -44,7 +44,8 @@ def _term(node: tree.Product, place: Place) -> Value:
     if node.negative:
         parts.insert(0, (Value(build.MINUS_ONE), node.span))
     result = parts[0][0] if len(parts) == 1 else values.product(parts)
-    values.check_picks(result, node.span)
+    if result.doubtful:
+        values.check_picks(result, node.span)
     return result
 
 
@@ -148,7 +149,7 @@ def _bracketed(atom: tree.Atom, place: Place) -> Value:
         if exponent[:1] in ("+", "-") and place.find(letter):
             hint = f"write `{digits} * 10^({exponent})` or `{digits} e {exponent[0]} {exponent[1:]}`"
             raise ScriptError(f"`{atom.span.text}` is ambiguous, for e is declared", atom.span, [hint])
-        return Value(Number(atom.value))
+        return Value(build.number(atom.value))
     if isinstance(atom, tree.Array):
         return array(atom, place, evaluate)
     if isinstance(atom, tree.Braces):

@@ -177,6 +177,9 @@ def _moved(value: Value, wanted: Sequence[bool], place: Place, span: Span) -> Ex
         return expr
     if value.kind == "metric" and all(wanted):
         return geometry.inverse(expr)
+    if value.kind == "inverted block":
+        message = f"ambiguous: which metric moves the indices of `{span.text}`?"
+        raise ScriptError(message, span, ["write the product with the metric that you mean"])
     if _is_elsewhere(expr):
         message = f"ambiguous: the metric at which point moves the indices of `{span.text}`?"
         raise ScriptError(message, span, ["put the indices before `at`, or write the metric that you mean"])

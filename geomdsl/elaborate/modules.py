@@ -30,6 +30,7 @@ class Space:
         self.span = header.name.span
         self.lines = lines
         self.parents = parents
+        self.is_joined: bool = len(parents) > 1 or any(parent.is_joined for parent in parents)
         # Each ancestor once, after all of its own.
         self.ancestors: list[Space] = list(
             dict.fromkeys(space for parent in parents for space in (*parent.ancestors, parent))

@@ -99,7 +99,7 @@ class Level:
         for ancestor in ancestors:
             self.inherited |= ancestor.implied | ancestor.own
             self.letters |= ancestor.own_letters
-        for one, other in combinations(ancestors, 2):
+        for one, other in combinations(ancestors, 2) if space.is_joined else ():
             for key in one.own.keys() & other.own.keys() if one not in other.ancestors else ():
                 if self.inherited[key] is other.own[key] and not _are_same(one.own[key], other.own[key]):
                     self.inherited[key] = self._ambiguous(other.own[key], one.space, other.space)
@@ -124,6 +124,7 @@ class Level:
 class Place(NamedTuple):
     """Where an expression stands. `chart` is the chart in which a `let` is being read, and the
     letters in `wide` run over all coordinates, as those of the operand of ∇ or `lie` must.
+    `no_letter` is read as if it were no index letter.
     """
 
     level: Level
@@ -131,6 +132,7 @@ class Place(NamedTuple):
     local: Mapping[str, Entry] = {}
     chart: Chart | None = None
     wide: frozenset[str] = frozenset()
+    no_letter: str = ""
 
     @property
     def geometry(self) -> Geometry:
@@ -161,6 +163,8 @@ class Place(NamedTuple):
 
     def letter(self, key: str) -> Range | None:
         """The range of an index letter. A letter with digits, such as i2, has its letter's."""
+        if key == self.no_letter:
+            return None
         range_ = self.level.letters.get(key)
         if range_ is None and (numbered := _NUMBERED.fullmatch(key)):
             range_ = self.level.letters.get(numbered[1])

@@ -55,6 +55,7 @@ def _partial(
 ) -> Value:
     chart: Chart | None = None
     point: Variable | None = None
+    key = canonical(scripts[0].span.text.strip("_{} "))
     if tag is not None:
         entry = entry_named(tag, place)
         if entry and entry.kind == "chart" and entry.chart:
@@ -70,7 +71,7 @@ def _partial(
             point = expr
         else:
             raise ScriptError(f"`{tag.span.text}` is neither a chart nor a point", tag.span)
-    elif variable := _scalar_variable(scripts, place):
+    elif len(scripts) == 1 and place.letter(key) is None and (variable := scalar_variable(key, place)):
         return value.derived(Derivative(value.expr, variable, None))
     reading = indices.read(scripts, None, place, chart, span)
     for index in reversed(reading.indices):
@@ -88,13 +89,14 @@ def _partial(
     return value
 
 
-def _scalar_variable(scripts: tuple[tree.Script, ...], place: Place) -> Variable | None:
-    """The observation or constant in `∂_x`. An index letter of the same name wins."""
-    key = canonical(scripts[0].span.text.strip("_{} "))
+def scalar_variable(key: str, place: Place) -> Variable | None:
+    """The observation or constant of that name, by which ∂ can differentiate."""
     entry = place.find(key)
-    if len(scripts) > 1 or entry is None or place.letter(key) is not None:
-        return None
-    if entry.kind not in ("observation", "constant", "random", "argument"):
+    if (
+        entry is None
+        or entry.parameters
+        or entry.kind not in ("observation", "constant", "random", "argument")
+    ):
         return None
     expr = entry.value().expr
     return expr if isinstance(expr, Variable) and not expr.shape else None
@@ -195,7 +197,7 @@ def kronecker(cursor: Cursor, place: Place) -> Value:
     reading = indices.read(cursor.scripts, 2, place, None, cursor.span)
     blocks, cursor.scripts = place.geometry.blocks, reading.rest
     if not reading.indices:
-        return Value(Delta(blocks), (True, False))
+        return Value(Delta(blocks), (True, False), chart=place.chart)
     first, second = reading.indices
     metric = place.metric()
     if first.upper == second.upper and ((metric and not metric.busy) or not all(b.single for b in blocks)):

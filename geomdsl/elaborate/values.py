@@ -31,7 +31,7 @@ class Value(NamedTuple):
     """`upper` is the position of each slot. `letters` names them all, or none if the value is whole.
 
     `kind` is tensor, metric, connection, array (components with no position yet), variable (what
-    `at` may replace) or point. `chart` is the chart in which a whole value's components are taken.
+    `at` may replace), point or inverted block. A whole value's components are taken in `chart`.
 
     The rest serves only to refuse text that could be read two ways: the letters `summed` inside,
     whether a component is `picked` anywhere inside, the `doubtful` picks, whose names are index
@@ -89,12 +89,14 @@ def indexed(value: Value, span: Span) -> Value:
 
 def product(factors: Sequence[tuple[Value, Span]]) -> Value:
     """Multiplies, and sums each letter that stands once up and once down."""
-    values = [value for value, _ in factors]
-    if any(value.whole for value in values):
-        return _scaled(factors)
     free: dict[str, bool] = {}
     summed: set[str] = set()
+    doubtful: tuple[Index, ...] = ()
+    picked = False
+    if any(value.whole for value, _ in factors):
+        return _scaled(factors)
     for value, span in factors:
+        picked, doubtful = picked or value.picked, doubtful + value.doubtful
         for letter, upper in zip(value.letters, value.upper, strict=True):
             if letter in summed:
                 raise ScriptError(f"the index {letter} is used three times", span, ["rename one pair"])
@@ -107,16 +109,12 @@ def product(factors: Sequence[tuple[Value, Span]]) -> Value:
             else:
                 free[letter] = upper
     for value, span in factors:
+        summed |= value.summed
         for letter in value.summed.intersection(free):
             raise ScriptError(f"the index {letter} is both summed and free", span, ["rename the summed pair"])
-    expr = build.contract([(value.expr, value.letters) for value in values], list(free))
+    expr = build.contract([(value.expr, value.letters) for value, _ in factors], list(free))
     return Value(
-        expr,
-        tuple(free.values()),
-        tuple(free),
-        summed=frozenset(summed).union(*(value.summed for value in values)),
-        picked=any(value.picked for value in values),
-        doubtful=tuple(pick for value in values for pick in value.doubtful),
+        expr, tuple(free.values()), tuple(free), summed=frozenset(summed), picked=picked, doubtful=doubtful
     )
 
 
@@ -151,6 +149,8 @@ def align(value: Value, like: Value, span: Span, against: str) -> Expr:
             message = f"the slots of `{span.text}` differ from those of {against}"
             raise ScriptError(message, span, ["write the indices on both"])
         return value.expr
+    if (value.letters, value.upper) == (like.letters, like.upper):
+        return value.expr
     if set(value.indices) != set(like.indices):
         odd = ", ".join(sorted({index.letter for index in set(value.indices) ^ set(like.indices)}))
         both = f"{spell(value.indices)} here, {spell(like.indices)} in {against}"
@@ -160,14 +160,14 @@ def align(value: Value, like: Value, span: Span, against: str) -> Expr:
 
 def leader(values: Sequence[Value]) -> Value:
     """The value whose indices the others must share."""
-    return next((value for value in values if value.expr is not build.ZERO), values[0])
+    return min(values, key=lambda value: (value.expr is build.ZERO, value.kind == "array"))
 
 
 def total(terms: Sequence[tuple[Value, Span]]) -> Value:
     values = [value for value, _ in terms]
     first = leader(values)
     expr = build.add(*(align(value, first, span, "the first term") for value, span in terms))
-    if first.whole and any(value.whole and value.chart is not first.chart for value in values):
+    if first.whole and any(v.whole and v.chart is not first.chart for v in values):
         raise ScriptError("these terms are in different charts", terms[0][1].to(terms[-1][1]))
     summed = frozenset().union(*(value.summed for value in values))
     # A letter that is free in the sum would stand once in every term.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import json
 import os
@@ -65,6 +66,17 @@ def _dispatch(words: Sequence[str]) -> int:
         return command.run(parser.parse_intermixed_args(words[1:]))
 
 
+def _reported(words: Sequence[str]) -> int:
+    try:
+        return _dispatch(words)
+    except GeomError as error:
+        if "--json" in words:
+            print(json.dumps({"results": [], "errors": [error.to_json()]}, ensure_ascii=False))
+        else:
+            print(error, file=sys.stderr)
+        return 2
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # Start-up makes many objects and no garbage, and collecting among them is a tenth of a short run.
@@ -73,18 +85,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        code = _dispatch(words)
+        code = _reported(words)
         sys.stdout.flush()
-        gc.freeze()  # nor need they be looked through on the way out
         return code
-    except GeomError as error:
-        if "--json" in words:
-            print(json.dumps({"results": [], "errors": [error.to_json()]}, ensure_ascii=False))
-        else:
-            print(error, file=sys.stderr)
-        return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def launch() -> NoReturn:
+    """Runs `main` as the whole process, which then ends without taking the interpreter apart."""
+    codes: list[int] = []
+    atexit.register(lambda: os._exit(codes[0]) if codes else None)  # the last handler to run
+    codes.append(main())
+    sys.exit(codes[0])

@@ -67,10 +67,15 @@ class _Builder:
         return getattr(self, node.data)(*children)
 
     def span(self, first: Any, last: Any = None) -> Span:
-        last = first if last is None else last
+        if last is None:
+            last = first
         start = self.offset + (first.start_pos or 0) if isinstance(first, Token) else first.span.start
         end = self.offset + (last.end_pos or 0) if isinstance(last, Token) else last.span.end
         return Span(self.source, start, end)
+
+    def across(self, parts: tuple[Any, ...]) -> Span:
+        alone = len(parts) == 1 and not isinstance(parts[0], Token)
+        return parts[0].span if alone else self.span(parts[0], parts[-1])
 
     def text(self, token: Token | None) -> str | None:
         return self.span(token).text[1:-1] if token else None
@@ -95,7 +100,7 @@ class _Builder:
         if len(text) > MAX_DIGITS or abs(int(exponent or 0)) > MAX_DIGITS:
             raise ScriptError(f"a number may have at most {MAX_DIGITS} digits", span)
         try:
-            return tree.Numeral(Fraction(text), span)
+            return tree.Numeral(Fraction(int(text) if text.isdecimal() else text), span)
         except ValueError:
             raise ScriptError(f"`{span.text}` is not a number", span) from None
 
@@ -106,13 +111,13 @@ class _Builder:
         return tree.Group(items or (), at or (), self.span(left, right))
 
     def array(self, *parts: Any) -> tree.Array:
-        return tree.Array(parts[1:-1], self.span(parts[0], parts[-1]))
+        return tree.Array(parts[1:-1], self.across(parts))
 
     def braces(self, left: Token, items: tuple[tree.Sum, ...], right: Token) -> tree.Braces:
         return tree.Braces(items, self.span(left, right))
 
     def fraction(self, *parts: Any) -> tree.Frac:
-        return tree.Frac(parts[2], parts[5], self.span(parts[0], parts[-1]))
+        return tree.Frac(parts[2], parts[5], self.across(parts))
 
     def script(self, mark: Token, *rest: Any) -> tree.Script:
         return tree.Script(str(mark), rest[0] == "-", rest[-1], self.span(mark, rest[-1]))
@@ -134,13 +139,13 @@ class _Builder:
         factors, joint, negative = [], "", False
         for part in parts:
             if not isinstance(part, Token):
-                factors.append(part._replace(joint=joint, negative=negative) if joint else part)
+                factors.append(tree.Factor(joint, negative, *part[2:]) if joint else part)
                 joint, negative = "", False
             elif part.type == "TIMES":
                 joint = "/" if part == "/" else "*"
             else:
                 negative = part == "-"
-        return tree.Product(False, tuple(factors), self.span(parts[0], parts[-1]))
+        return tree.Product(False, tuple(factors), self.across(parts))
 
     def sum(self, *parts: Any) -> tree.Sum:
         terms, negative = [], False
@@ -148,12 +153,12 @@ class _Builder:
             if isinstance(part, Token):
                 negative ^= part == "-"
             else:
-                terms.append(part._replace(negative=True) if negative else part)
+                terms.append(tree.Product(True, *part[1:]) if negative else part)
                 negative = False
-        return tree.Sum(tuple(terms), self.span(parts[0], parts[-1]))
+        return tree.Sum(tuple(terms), self.across(parts))
 
     def chain(self, *parts: Any) -> tree.Chain:
-        return tree.Chain(parts[::2], tuple(map(_relation, parts[1::2])), self.span(parts[0], parts[-1]))
+        return tree.Chain(parts[::2], tuple(map(_relation, parts[1::2])), self.across(parts))
 
     def item(self, chain: tree.Chain, symmetry: Token | None, value: tree.Sum | None) -> tree.Item:
         return tree.Item(chain, symmetry and str(symmetry), value, self.span(chain, value or symmetry))
@@ -193,7 +198,7 @@ class _Builder:
 
     def set(self, *parts: Any) -> tree.Members:
         items = tuple(None if isinstance(part, Token) else part for part in parts[1:-1])
-        return tree.Members(items, self.span(parts[0], parts[-1]))
+        return tree.Members(items, self.across(parts))
 
     def observed(self, names: tuple[tree.Name, ...], support: Any) -> list[tuple[tree.Name, Any]]:
         return [(name, support) for name in names]

@@ -38,3 +38,33 @@ manifold PotentialInEveryDimension {
   theorem free_term_counts: ∂_i ψ = E[F_i]
   refute free_term_is_missed: ∂_i ψ = E[F_i] + shift_i
 }
+
+model Lists extends Riemannian {
+  coordinates u, v
+  metric g := diag(2, 3)
+  tensor w_i
+  connection D^k_{ij} := [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
+  theorem nested_as_written: D^u_{uv} = 2, D^v_{uu} = 5
+  refute nested_as_stored: D^v_{uu} = 2
+  theorem a_list_takes_the_positions: ([1, 1] + w)_i = (w + [1, 1])_i
+  refute a_list_is_lowered: ([1, 1] + w)_u = 2 + w_u
+}
+
+manifold InAChart extends Riemannian {
+  coordinates New: y^i
+  tensor N^i_j
+  let shifted := δ + N
+  theorem delta_is_in_every_chart: shifted[New]^i_j = δ^i_j + N[New]^i_j
+  refute components_are_the_same: shifted[New]^i_j = shifted^i_j
+  show inverse(g[New]_{ij})_{kl}  # error: which metric
+}
+
+manifold ConstantOrLetter extends Riemannian {
+  constant b
+  scalar f
+  vector X^i
+  theorem summed: X^b ∂_b (b f) = b X^i ∂_i f
+  theorem an_index_elsewhere: ∂_b (b X^c) - b ∂_b X^c + 0 X_b X^c = 0
+  theorem not_in_the_operand: ∂_b (f - f) = 0
+  theorem captured: ∂_b (b^2) = 0  # error: constant b
+}
