@@ -54,7 +54,8 @@ class AbstractAlgebra:
         domain = self._domain
         calculus = domain.evaluator.calculus
         coefficients, field = calculus.coefficients, calculus.field
-        if operator == ">=" and domain.vanishes(difference(left, right), ledger):
+        gap = difference(left, right)
+        if operator == ">=" and not domain.evaluator.simplify(gap):
             return True
 
         def gradient(ratio: Scalar) -> Iterator[Scalar]:
@@ -71,11 +72,13 @@ class AbstractAlgebra:
         domain.restrict(ledger)
         scalars = [coefficients.promote(domain.equations.reduce(side)) for side in (left, right)]
         reduction = field.decide(scalars[0], operator, scalars[1], ledger, gradient=gradient, varies=varies)
+        if not reduction.holds:
+            return operator == ">=" and domain.vanishes(gap, ledger)
         for name in reduction.assumptions:
             field.use(name)
         if not reduction.inhabited:
             coefficients.doubt()
-        return reduction.holds
+        return True
 
     def is_zero(self, expr: Expr) -> bool:
         domain = self._domain

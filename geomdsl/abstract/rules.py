@@ -109,6 +109,7 @@ class Rewriting(Transform):
         self._matcher = evaluator.inverses.matcher
         self._region = evaluator.region
         self.rules = rules
+        self._closed = any(isinstance(rule.pivot, Graph) for rule in rules)
         self._depth = 0
 
     def _fire(self, rule: Rule, value: Tensor) -> Tensor:
@@ -127,8 +128,7 @@ class Rewriting(Transform):
             if rule.pivot is graph:
                 return self._fire(rule, rule.value)
         image = super().graph(graph)
-        closed = any(isinstance(rule.pivot, Graph) for rule in self.rules)
-        return self(image) if image and closed and ((graph, 1),) not in image else image
+        return self(image) if image and self._closed and ((graph, 1),) not in image else image
 
     def atom(self, atom: Factor) -> Tensor | None:
         for rule in self.rules:
@@ -155,6 +155,8 @@ class Equations:
         self._along = along
         self.rewriting = Rewriting(self._evaluator, [])
         self.whole: list[Equation] = []
+        # Those of them that are more than the definition of a field.
+        self.searched: list[Equation] = []
         # Whether every rule is one of the equations as it was given, solved for an atom.
         self._explicit = True
         self._unsolved: list[tuple[Equation, int]] = []
@@ -207,6 +209,7 @@ class Equations:
         """Raise `Undefined` at a contradiction."""
         new = [equation for equation in equations if equation.tensor]
         self.whole += new
+        self.searched += new
         with self._calculus.tensors.budget.of(_STEPS):
             queue = [(equation, 0) for equation in new]
             rules, checked = self.rewriting.rules, len(self._unsolved)
@@ -239,15 +242,20 @@ class Equations:
 
     def _absorb(self, equation: Equation, depth: int) -> list[tuple[Equation, int]]:
         """The equations that are to be looked at next, each with how often it has been differentiated."""
-        equation = self.reduced(equation)
+        original, equation = equation, self.reduced(equation)
         if not equation.tensor:
             return []
-        self._check(equation, depth)
+        given = equation
         if len(equation.tensor) == 1:
             # A power of a scalar is zero only where the scalar is.
             root = tuple((graph, 1) for graph, exponent in next(iter(equation.tensor)) if exponent > 0)
             equation = equation._replace(tensor={root: 1})
         rule = self._solve(equation)
+        defines = rule is not None and self._defines(rule.pivot)
+        if defines:
+            self.searched = [other for other in self.searched if other is not original]
+        else:
+            self._check(given, depth)
         if rule is None:
             self._unsolved.append((equation, depth))
             return []
@@ -258,8 +266,21 @@ class Equations:
         again = [(other.source, depth) for other in old if _covers(rule.pivot, other.pivot)]
         again += [(equation, depth), *self._unsolved]
         self._unsolved = []
-        rates = self.derivatives(equation) if depth < _DERIVATIVE_DEPTH else ()
+        rates = self.derivatives(equation) if depth < _DERIVATIVE_DEPTH and not defines else ()
         return again + [(rate, depth + 1) for rate in rates]
+
+    def _defines(self, pivot: Factor | Graph) -> bool:
+        """Whether the pivot is a field that any value fits, so that its rule has no further consequence.
+
+        What has been granted of the field is restated of its value by the caller.
+        """
+        if not isinstance(pivot, Jet) or not pivot.arbitrary or any(pivot.orders):
+            return False
+        function = pivot.function
+        free = isinstance(function.origin, Field) and not function.origin.observations
+        return (
+            free and len(set(pivot.ports)) == len(pivot.ports) and set(self._along) <= set(function.arguments)
+        )
 
     @property
     def unsolved(self) -> list[Equation]:

@@ -43,7 +43,7 @@ class Search:
         """The assumptions by which the tensor is zero, or None if that was not shown."""
         equations = self._equations
         own = list(self._calculus.atoms_under(tensor))
-        given = (equations.reduced(equation).tensor for equation in equations.whole)
+        given = (equations.reduced(equation).tensor for equation in equations.searched)
         span = self._span(own + [atom for zero in given for atom in self._calculus.atoms_under(zero)])
         if span is None:
             return None
@@ -52,7 +52,7 @@ class Search:
         # A derivative of an equation is of use only to a tensor that has derivatives of that order.
         moments = any(not isinstance(atom, Jet | Reciprocal | Volume) and atom.slots for atom in own)
         order = max(1, 2 * moments, *(sum(jet.orders) for jet in jets))
-        level = equations.whole
+        level = equations.searched
         for depth in range(min(order, _DEEPEST) + 1 if level else 1):
             pending, level = level, []
             with suppress(Unsupported), self._budget.of(_STEPS):
@@ -72,7 +72,7 @@ class Search:
         matrices = self._evaluator.matrices
         found = dict.fromkeys(atom.matrix for atom in atoms if isinstance(atom, Reciprocal | Volume))
         composite = [matrix for matrix in found if matrix.atom is None]
-        if not self._equations.whole and not composite:
+        if not self._equations.searched and not composite:
             return None
         invertible = list(filter(self._is_invertible, dict.fromkeys([*found, *self._metrics])))
         # Jacobi's formula brings in the inverse of a matrix that may be singular, and that has no identities.
@@ -96,7 +96,7 @@ class Search:
     def _factors(self) -> list[Tensor]:
         """1, and each dim − k that cannot be zero. A trace brings these in, as in Schur's lemma."""
         tensors = self._calculus.tensors
-        blocks = dict.fromkeys(block for equation in self._equations.whole for block in equation.slots)
+        blocks = dict.fromkeys(block for equation in self._equations.searched for block in equation.slots)
         sizes = [tensors.of(tensors.dimension(block)) for block in blocks]
         factors = [difference(size, constant(k)) for size in sizes for k in range(_DIMENSIONS)]
         with self._calculus.field.record(propagate=False):
