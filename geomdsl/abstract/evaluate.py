@@ -298,6 +298,7 @@ class Evaluator:
         substitution = self.calculus.substitution(values)
         tensor, ledger = self._apart(node.operand, blocks)
         self.region.carry(self.region.of_operand(node, ledger), substitution)
+        self.region.carry(self.region.of_support(node.operand, substitution), substitution)
         return substitution(tensor)
 
 

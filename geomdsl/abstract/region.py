@@ -8,7 +8,8 @@ from geomdsl.abstract.calculus import Calculus, Coordinate, Transform
 from geomdsl.abstract.leaves import bounds_of
 from geomdsl.abstract.tensors import Tensor, difference, variables_of
 from geomdsl.core.algebra import Context
-from geomdsl.core.expr import Block, Bound, Expr, Field, Substitute, Variable, walk
+from geomdsl.core.build import call
+from geomdsl.core.expr import Block, Bound, Expr, Field, Interval, LogMass, Substitute, Variable, walk
 from geomdsl.scalars import NONNEGATIVE, POSITIVE, Condition, Ledger
 
 
@@ -18,6 +19,7 @@ class Region:
     def __init__(
         self, context: Context, calculus: Calculus, value: Callable[[Expr, tuple[Block, ...]], Tensor]
     ) -> None:
+        self._context = context
         self._calculus = calculus
         self._value = value
         self._confined = [leaf for leaf in walk(*context.confined) if isinstance(leaf, Field | Variable)]
@@ -56,6 +58,23 @@ class Region:
         ]
         if ties and (ledger.assumptions or not set(walk(node.operand)).isdisjoint(self._confined)):
             yield from map(self.gap, ties)
+
+    def of_support(self, operand: Expr, transform: Transform) -> Iterator[Condition]:
+        """ℓ has a value only on the support. An end that moves away from the observation needs no check."""
+        density = self._context.density
+        if density is None or operand.variables.isdisjoint(density.observations):
+            return
+        moving = [
+            Bound(x, end, lower, strict=False)
+            for x, support in zip(density.observations, density.supports, strict=True)
+            if isinstance(support, Interval)
+            for end, lower in ((support.lower, True), (support.upper, False))
+            if end is not None and self._context.coordinates in end.variables
+        ]
+        if moving and {call("log", density.kernel), LogMass(density)} <= set(walk(operand)):
+            for gap in map(self.gap, moving):
+                if not self._calculus.field.signs(transform.scalar(gap.value) - gap.value) <= NONNEGATIVE:
+                    yield gap
 
     def of_rule(self, names: Iterable[str]) -> Iterator[Condition]:
         """Where an equation that rests on these assumptions is known to hold."""

@@ -1,4 +1,6 @@
 # What was simplified within the domain is not moved out of it.
+import otf
+
 manifold Ranges {
   coordinates t, z^i
   constant a, b > a, c
@@ -31,4 +33,9 @@ manifold Rule {
 
   theorem inside: (f at t = 2) = 2
   refute elsewhere: (f at t = 2) = 3
+}
+
+manifold Truncated extends oTF {
+  theorem wider: E[ℓ - (ℓ at γ = γ - 1)] = (ψ at γ = γ - 1) - ψ
+  theorem below_the_end: (ℓ at x = γ - 1) = (log_q at x = γ - 1) - ψ  # error: bound
 }
