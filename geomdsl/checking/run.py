@@ -13,7 +13,7 @@ from geomdsl.checking.pool import Listener, Pool
 from geomdsl.checking.results import Report, Result
 from geomdsl.checking.session import DEFAULT_TIMEOUT, REPORTED
 from geomdsl.checking.statements import Options
-from geomdsl.elaborate.modules import LABELLED, Loader, Space, locate
+from geomdsl.elaborate.modules import Loader, Space, locate
 from geomdsl.errors import GeomError, Source, UsageError
 from geomdsl.resources import library_files
 from geomdsl.syntax.complaints import suggest
@@ -39,7 +39,7 @@ def check(
     spaces, errors = _load(list(scripts) or list(library_files()))
 
     def label(line: Line) -> str | None:
-        return line.label.text if line.label and line.keyword in LABELLED else None
+        return line.label.text if line.label else None
 
     def wanted(line: Line) -> bool:
         return explain in (None, label(line))

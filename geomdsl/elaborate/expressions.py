@@ -49,17 +49,13 @@ def _term(node: tree.Product, place: Place) -> Value:
     return result
 
 
-def _is_numeral(factor: tree.Factor) -> bool:
-    return isinstance(factor.atom, tree.Numeral) and not factor.scripts
-
-
 def _check_juxtaposition(factors: Factors, start: int, previous: int, node: tree.Product) -> None:
     """Refuses `a/b c` and `1 000`. The operand before `factors[start]` begins at `previous`."""
     before, here = factors[previous], factors[start]
     if before.joint == "/":
         numerator = factors[previous - 1]
         spaced = before.span.end < here.span.start
-        if not (_is_numeral(numerator) and numerator.joint != "/" and _is_numeral(before) and spaced):
+        if not (numerator.is_numeral and numerator.joint != "/" and before.is_numeral and spaced):
             source, text = node.span.source, node.span.source.text
             stop = next((k for k in range(start + 1, len(factors)) if factors[k].joint), len(factors))
             end = factors[stop - 1].span.end
@@ -68,7 +64,7 @@ def _check_juxtaposition(factors: Factors, start: int, previous: int, node: tree
             hint = f"write `{head}({under} {tail})` or `{head}{under} * {tail}`"
             span = Span(source, before.span.start, end)
             raise ScriptError(f"ambiguous: is `{tail}` in the denominator or not?", span, [hint])
-    if _is_numeral(factors[start - 1]) and _is_numeral(here):
+    if factors[start - 1].is_numeral and here.is_numeral:
         hint = "write `*` to multiply them, or one number with no space"
         raise ScriptError(
             "ambiguous: two numbers side by side", factors[start - 1].span.to(here.span), [hint]
@@ -145,10 +141,11 @@ def _exponent(script: tree.Script, cursor: Cursor, place: Place) -> Expr:
 
 def _bracketed(atom: tree.Atom, place: Place) -> Value:
     if isinstance(atom, tree.Numeral):
-        digits, letter, exponent = atom.span.text.partition("e")
-        if exponent[:1] in ("+", "-") and place.find(letter):
-            hint = f"write `{digits} * 10^({exponent})` or `{digits} e {exponent[0]} {exponent[1:]}`"
-            raise ScriptError(f"`{atom.span.text}` is ambiguous, for e is declared", atom.span, [hint])
+        text = atom.span.text
+        digits, letter, exponent = text.partition("E" if "E" in text else "e")
+        if exponent[:1] in ("+", "-") and (entry := place.find(letter)) and entry.kind != "builtin":
+            hint = f"write `{digits} * 10^({exponent})` or `{digits} {letter} {exponent[0]} {exponent[1:]}`"
+            raise ScriptError(f"`{text}` is ambiguous, for {letter} is declared", atom.span, [hint])
         return Value(build.number(atom.value))
     if isinstance(atom, tree.Array):
         return array(atom, place, evaluate)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from geomdsl.elaborate.cursor import sides
@@ -54,6 +54,12 @@ def _subject(chain: tree.Chain, taken: Collection[str]) -> int:
     left, right = chain.sides
     known = isinstance(left.atom, tree.Name) and canonical(left.atom.text) in taken
     return int(_is_head(right) and (known or not _is_head(left)))
+
+
+def names(items: Iterable[tree.Item]) -> list[tree.Name]:
+    """What some items declare, as far as can be told with no scope. A name may end in an index."""
+    subjects = (item.chain.sides[_subject(item.chain, ())] for item in items)
+    return [atom for side in subjects if side.factors and isinstance(atom := side.factors[0].atom, tree.Name)]
 
 
 def _limits(chain: tree.Chain, subject: int) -> tuple[Limit, ...]:

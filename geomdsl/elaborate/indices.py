@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Index
-from geomdsl.core.expr import Block, Contract, Delta, Expr, Pick, Substitute, Sum
+from geomdsl.core.expr import Block, Contract, Delta, Expr, Inverse, Pick, Substitute, Sum
 from geomdsl.elaborate import values
 from geomdsl.elaborate.geometry import Chart
 from geomdsl.elaborate.names import Place
@@ -158,14 +158,14 @@ def metric_of(place: Place, chart: Chart | None, span: Span, purpose: str) -> Ex
 
 
 def _is_elsewhere(tensor: Expr) -> bool:
-    """Whether it is a tensor at another point, but for factors and further terms."""
+    """Whether it is a tensor at another point, but for factors, further terms and inversion."""
     nodes = {tensor}
     while nodes:
         bindings = (binding for node in nodes if isinstance(node, Substitute) for binding in node.bindings)
         if any(binding.variable.kind == "coordinates" for binding in bindings):
             return True
-        linear = (node for node in nodes if isinstance(node, Sum | Contract))
-        parts = {node: [part for part in node.children if part.shape] for node in linear}
+        outer = (node for node in nodes if isinstance(node, Sum | Contract | Inverse))
+        parts = {node: [part for part in node.children if part.shape] for node in outer}
         nodes = {p for node, own in parts.items() if isinstance(node, Sum) or len(own) == 1 for p in own}
     return False
 

@@ -16,7 +16,6 @@ from geomdsl.syntax.spelling import canonical
 
 # Statements that declare nothing, so that a child never needs to parse its parent's.
 CLAIMS = ("theorem", "refute", "show", "unsolvable")
-LABELLED = ("theorem", "refute", "assume", "require", "solve", "unsolvable")
 # The position of a block's first line, before all of its statements.
 HEADER = -1
 
@@ -51,8 +50,7 @@ class Space:
 
     def repeated_labels(self) -> Iterator[ScriptError]:
         first: dict[str, Span] = {}
-        for line in self.lines:
-            label = line.label if line.keyword in LABELLED else None
+        for label in (line.label for line in self.lines):
             if label and (other := first.setdefault(label.text, label)) is not label:
                 yield declared_twice(f"the label `{label.text}`", other, label)
 

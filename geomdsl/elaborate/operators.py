@@ -28,6 +28,11 @@ def derivative(symbol: str, cursor: Cursor, place: Place, evaluate: Evaluate, op
         raise ScriptError(f"`{symbol}` needs an index", span, [f"write `{symbol}_i f`"])
     if start == len(cursor.factors) or cursor.factors[start].joint:
         raise ScriptError(f"`{span.text}` has nothing to act on", span, [f"write `{span.text} (…)`"])
+    if cursor.factors[start].is_numeral and start + 1 < len(cursor.factors):
+        message = (
+            f"ambiguous: does `{span.text}` act on more than the number {cursor.factors[start].span.text}?"
+        )
+        raise ScriptError(message, span, [f"write `{span.text} (…)`, with brackets"])
     if any(
         s.mark in ("**", "!") or isinstance(s.content, tree.Numeral) and s is not scripts[0] for s in scripts
     ):

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from geomdsl.checking.results import Report, Result
 from geomdsl.checking.run import check, expanded
-from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.elaborate.modules import Loader
 from geomdsl.errors import GeomError, UsageError
-from geomdsl.frontends import terminal
+from geomdsl.frontends import options, terminal
 from geomdsl.resources import library_files
 
 _POLL_SECONDS = 0.2
@@ -29,16 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="files, folders or library names; by default the whole library",
     )
     add("--json", action="store_true", help="print one JSON object")
-    add(
-        "--timeout",
-        type=float,
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="for each claim (default: %(default)g)",
-    )
-    add("--audit", action="store_true", help="confirm each proof with the independent evaluator")
+    options.add_judging(parser)
     add("--explain", metavar="NAME", help="show the proof of the claim with this label")
-    add("--accept-numerical", action="store_true", help="let a theorem pass that only held at random points")
     add("--jobs", type=int, metavar="N", help="use at most N processes (default: one for each core)")
     add("--quiet", "-q", action="store_true", help="list only what did not come out as stated")
     add("--watch", action="store_true", help="check again whenever a script or one of its imports is saved")
@@ -59,14 +50,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _once(arguments: argparse.Namespace) -> Report:
     meter = _Meter()
-    options = (
+    report = check(
+        arguments.scripts,
         arguments.timeout,
         arguments.audit,
         arguments.explain,
         arguments.accept_numerical,
         arguments.jobs,
+        meter.show,
     )
-    report = check(arguments.scripts, *options, progress=meter.show)
     meter.clear()
     if arguments.json:
         print(json.dumps(report.to_json(), ensure_ascii=False), flush=True)

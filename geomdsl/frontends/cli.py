@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from geomdsl.core.algebra import translated
 from geomdsl.errors import GeomError, UsageError
@@ -29,9 +29,15 @@ COMMANDS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
+    """Raises `UsageError`, with `hint`, where argparse would exit."""
+
+    def __init__(self, hint: str, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self._hint = hint
+
     def error(self, message: str) -> NoReturn:
-        raise UsageError(message, hints=[f"see `{self.prog} --help`"])
+        raise UsageError(message, hints=[self._hint])
 
 
 def _overview() -> str:
@@ -57,8 +63,9 @@ def _dispatch(words: Sequence[str]) -> int:
         )
         raise UsageError(f"there is no command `{name}`", hints=hints or ["see `geomdsl --help`"])
     command = import_module(f"geomdsl.frontends.{name}")
-    parser = _Parser(
-        prog=f"geomdsl {name}", description=COMMANDS[name].capitalize() + ".", allow_abbrev=False
+    program, summary = f"geomdsl {name}", COMMANDS[name]
+    parser = Parser(
+        f"see `{program} --help`", prog=program, description=f"{summary[0].upper()}{summary[1:]}."
     )
     command.configure(parser)
     with translated(), warnings.catch_warnings():

@@ -6,8 +6,7 @@ from pygments.lexer import RegexLexer, bygroups, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
 
 from geomdsl.elaborate.calls import FUNCTION_NAMES
-from geomdsl.elaborate.modules import LABELLED
-from geomdsl.syntax.layout import KEYWORDS
+from geomdsl.syntax.layout import KEYWORDS, LABELLED
 
 _CLAUSES = "for at in over extends otherwise symmetric antisymmetric".split()
 _START = r"(?:^|(?<=\{))([ \t]*)"

@@ -1,4 +1,4 @@
-"""The options that the commands on one model share."""
+"""The options that several commands share."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TypeVar
 
+from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.errors import UsageError
 
 T = TypeVar("T")
@@ -23,6 +24,15 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=NUMBER", help="the value of a constant"
     )
+
+
+def add_judging(parser: argparse.ArgumentParser) -> None:
+    """How claims are checked."""
+    add = parser.add_argument
+    text = "for each claim (default: %(default)g)"
+    add("--timeout", type=float, default=DEFAULT_TIMEOUT, metavar="SECONDS", help=text)
+    add("--audit", action="store_true", help="confirm each proof with the independent evaluator")
+    add("--accept-numerical", action="store_true", help="let a theorem pass that only held at random points")
 
 
 def add_prior(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ KEYWORDS = (
     "import manifold model coordinates indices constant scalar vector tensor metric connection let "
     "density point random assume require theorem refute show solve unsolvable"
 ).split()
+LABELLED = ("theorem", "refute", "assume", "require", "solve", "unsolvable")
 
 _EVENT = re.compile(r'"[^"\n]*"|[][(){}\n]')
 _OPERATOR = r"[-+*/^=<>∝≤≥≔~∈]|:=|\\?\bpropto\b|\\(?:cdot|times|[lg]eq?|sim|coloneqq)\b"
@@ -37,8 +38,7 @@ class Line(NamedTuple):
 
     @property
     def label(self) -> Span | None:
-        """The second word, which is a claim's label."""
-        word = _LABEL.match(self.code)
+        word = _LABEL.match(self.code) if self.keyword in LABELLED else None
         return Span(self.span.source, *(self.span.start + k for k in word.span(1))) if word else None
 
 

@@ -70,6 +70,10 @@ class Factor(NamedTuple):
     scripts: tuple[Script, ...]
     span: Span
 
+    @property
+    def is_numeral(self) -> bool:
+        return isinstance(self.atom, Numeral) and not self.scripts
+
 
 class Product(NamedTuple):
     negative: bool

@@ -61,6 +61,9 @@ def hunt(seed, count, note):
             tally.update(
                 ["claims", f"{truth}, manifold: {general.status}", f"{truth}, model: {special.status}"]
             )
+            tally.update(
+                "proofs not audited" for o in (general, special) if o.status == "proved" and not o.audited
+            )
             account = f"{topic}, {truth}: {text}\n  manifold: {general}\n  model: {special}"
             if problem := fault(true, general, special):
                 faults.append(f"{problem}: {account}\n{''.join(texts)}")

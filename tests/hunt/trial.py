@@ -4,12 +4,15 @@ import argparse
 import signal
 import sys
 import traceback
+from collections import Counter
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
+from multiprocessing import Pool
 from typing import NamedTuple
 
 from geomdsl.checking.clock import OutOfTime
 from geomdsl.checking.verdict import judge
+from geomdsl.checking.workers import cores
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.elaborate.names import Place
 from geomdsl.errors import GeomError, Source
@@ -83,16 +86,29 @@ def attempt(session, statement, position, seconds, points=None):
     return Outcome(verdict.status, verdict.reason or str(verdict.witness or ""), bool(verdict.audited))
 
 
+def _seeds(text):
+    first, _, last = text.partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+def _ignore(_text):
+    pass
+
+
 def main(hunt, description):
-    """`hunt(seed, count, note)` returns a tally and the faults that it found."""
+    """`hunt(seed, count, note)` returns a tally and the faults that it found. Each seed gets a process."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("seed", type=int)
-    parser.add_argument("count", type=int)
+    parser.add_argument("seeds", type=_seeds, help="one, or a range such as 1-20")
+    parser.add_argument("count", type=int, help="for each seed")
     parser.add_argument("--verbose", action="store_true", help="also list what stayed undecided")
     arguments = parser.parse_args()
-    tally, faults = hunt(arguments.seed, arguments.count, print if arguments.verbose else lambda _: None)
-    for fault in faults:
-        print("FAULT", fault)
-    for key in sorted(tally):
-        print(f"{tally[key]:8} {key}")
-    sys.exit(bool(faults))
+    one = partial(hunt, count=arguments.count, note=print if arguments.verbose else _ignore)
+    total = Counter()
+    with Pool(cores(), maxtasksperchild=1) as pool:
+        for seed, (tally, faults) in zip(arguments.seeds, pool.imap(one, arguments.seeds), strict=True):
+            total += tally + Counter(faults=len(faults))
+            print(*(f"FAULT (seed {seed}) {fault}\n" for fault in faults), sep="", end="", flush=True)
+            print(f"seed {seed} is done", file=sys.stderr)
+    for key in sorted(total):
+        print(f"{total[key]:8} {key}")
+    sys.exit("faults" in total)

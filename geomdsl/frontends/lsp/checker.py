@@ -43,8 +43,8 @@ def _mistake(error: GeomError, source: Source) -> Finding:
 
 
 def _verdict(result: Result, line: Line) -> Finding:
-    passes, span = result.passes(), line.span._replace(end=line.span.start + len(line.code.split()[0]))
-    span = line.label or span if line.keyword == result.kind != "show" else span
+    passes = result.passes()
+    span = line.label or line.span._replace(end=line.span.start + len(line.code.split()[0]))
     lines = [result.status if passes else f"{result.status}, but should be {WANTED[result.kind]}"]
     lines += (text for text in terminal.details(result, passes) if not text.startswith("| "))
     if passes and result.witness:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from geomdsl.checking.session import Session
+from geomdsl.elaborate import heads
 from geomdsl.elaborate.calls import FUNCTION_NAMES
 from geomdsl.elaborate.dependencies import entry_in
 from geomdsl.elaborate.modules import CLAIMS, Loader, Module, Space
@@ -115,7 +116,8 @@ class View:
             return self._file(word)
         if before.split()[:1] in (["manifold"], ["model"]) and "{" not in before:
             return self._block(word)
-        if self._place is None or (self._line and self._line.label and self._is_label(word)):
+        label = self._line and self._line.label
+        if self._place is None or (label and word.start <= label.start):
             return None
         key = canonical(word.text)
         entry = self._place.find(key)
@@ -124,11 +126,6 @@ class View:
                 word, None, f"indices {word.text} over {', '.join(block.name for block in over)}", []
             )
         return self._local(word) or self._name(word, self._place)
-
-    def _is_label(self, word: Span) -> bool:
-        assert self._line and self._line.label
-        labelled = self._line.keyword in ("theorem", "refute", "assume", "require", "solve", "unsolvable")
-        return labelled and word.start <= self._line.label.start
 
     def _file(self, word: Span) -> Meaning | None:
         for module in self._module.imports:
@@ -150,9 +147,9 @@ class View:
         key = canonical(word.text).split("_")[0]
         for local in node.locals if isinstance(node, tree.Claim) else ():
             for item in local.items:
-                for atom in (side.factors[0].atom for side in item.chain.sides if side.factors):
-                    if isinstance(atom, tree.Name) and canonical(atom.text).split("_")[0] == key:
-                        return Meaning(word, atom.span, f"{local.kind} {item.span.text}", [])
+                for name in heads.names([item]):
+                    if canonical(name.text).split("_")[0] == key:
+                        return Meaning(word, name.span, f"{local.kind} {item.span.text}", [])
         for item in node.items if isinstance(node, tree.Declaration) else ():
             groups = (
                 f.atom for f in item.chain.sides[0].factors if item.value and isinstance(f.atom, tree.Group)

@@ -6,7 +6,7 @@ import argparse
 import io
 import shlex
 import time
-from typing import Any, NoReturn
+from typing import Any
 
 from geomdsl.checking.results import Report
 from geomdsl.checking.run import check_spaces, preload
@@ -14,8 +14,9 @@ from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.checking.statements import Options
 from geomdsl.core.algebra import translated
 from geomdsl.elaborate.modules import Space
-from geomdsl.errors import GeomError, Source, UsageError
+from geomdsl.errors import GeomError, Source
 from geomdsl.frontends import api, options, terminal
+from geomdsl.frontends.cli import Parser
 from geomdsl.frontends.notebook import markdown
 from geomdsl.frontends.notebook.cells import Declarations
 from geomdsl.frontends.report.entries import entries
@@ -34,13 +35,8 @@ class CellError(GeomError):
         return [str(error) for error in self.errors]
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(message, hints=[_USAGE])
-
-
 def _arguments(line: str) -> argparse.Namespace:
-    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser = Parser(_USAGE, add_help=False)
     parser.add_argument("block", nargs="?")
     parser.add_argument("--timeout", type=float, default=DEFAULT_TIMEOUT)
     parser.add_argument("--audit", action="store_true")

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from geomdsl.elaborate import heads
 from geomdsl.elaborate.modules import CLAIMS, Loader, Module, Space
 from geomdsl.errors import ScriptError, Source, Span, UsageError
 from geomdsl.syntax import tree
@@ -36,11 +37,7 @@ class Block(NamedTuple):
 
 
 def _heads(items: tuple[tree.Item, ...]) -> Iterator[str]:
-    for sides in (item.chain.sides for item in items):
-        for side in sides[1:2] if len(sides) == 3 else sides:
-            if side.factors and isinstance(side.factors[0].atom, tree.Name):
-                yield side.factors[0].atom.text
-                break
+    return (name.text for name in heads.names(items))
 
 
 def _declared(line: Line) -> Iterator[str]:

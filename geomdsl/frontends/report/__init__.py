@@ -8,10 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from geomdsl.checking.run import check
-from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.elaborate.modules import Loader
 from geomdsl.errors import UsageError
-from geomdsl.frontends import terminal
+from geomdsl.frontends import options, terminal
 from geomdsl.frontends.files import replacing
 
 _WRITERS = {".html": "web", ".htm": "web", ".tex": "tex"}
@@ -21,9 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("script", help="a .geo file, or the name of a library file")
     add("--output", "-o", required=True, metavar="FILE", help="an .html or .tex file")
-    add("--timeout", type=float, default=DEFAULT_TIMEOUT, metavar="SECONDS", help="for each claim")
-    add("--audit", action="store_true", help="confirm each proof with the independent evaluator")
-    add("--accept-numerical", action="store_true", help="let a theorem pass that only held at random points")
+    options.add_judging(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from geomdsl.checking.results import WANTED, Result
 from geomdsl.core.algebra import Text, Witness
-from geomdsl.elaborate.modules import CLAIMS, Space
+from geomdsl.elaborate.modules import Space
 from geomdsl.errors import Source
 from geomdsl.frontends import comments, terminal
 from geomdsl.printing import formula
@@ -101,7 +101,7 @@ def _is_listed(result: Result) -> bool:
 
 def entry(space: Space, position: int, result: Result | None = None, accept_numerical: bool = False) -> Entry:
     line = space.lines[position]
-    node = parse(line) if line.keyword in CLAIMS else space.declarations[position]
+    node = space.declarations.get(position) or parse(line)
     label, formulas = "", formula.statement(node)
     given: list[str | Row] = []
     if isinstance(node, tree.Claim):

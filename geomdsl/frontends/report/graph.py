@@ -10,6 +10,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from geomdsl.checking.session import Session
+from geomdsl.elaborate import heads
 from geomdsl.elaborate.dependencies import mentioned
 from geomdsl.elaborate.modules import Space
 from geomdsl.elaborate.names import Place
@@ -39,8 +40,7 @@ def _place_line(place: Place) -> Line:
 
 def _locals(node: tree.Statement) -> frozenset[str]:
     items = (item for local in node.locals for item in local.items) if isinstance(node, tree.Claim) else ()
-    atoms = (side.factors[0].atom for item in items for side in item.chain.sides if side.factors)
-    return frozenset(canonical(atom.text.split("_")[0]) for atom in atoms if isinstance(atom, tree.Name))
+    return frozenset(canonical(name.text.split("_")[0]) for name in heads.names(items))
 
 
 class Dependencies:
@@ -79,9 +79,8 @@ class Dependencies:
             if not known:
                 names = (name.text for head in declared.heads for name in head.arguments or ())
                 self._link(part, values, declared.place, frozenset(map(canonical, names)))
-        potential = (
-            (entry := place.find("ψ")) and entry.span is None and re.search(r"ψ|\bpsi\b", user.line.code)
-        )
+        entry = place.find("ψ")
+        potential = entry and entry.span is None and re.search(r"ψ|\bpsi\b", user.line.code)
         if self._scope.laws and (potential or _OF_THE_DENSITY.search(user.line.code)):
             law = self._scope.laws[-1]
             density = Node(_place_line(law.place), "density")

@@ -141,3 +141,11 @@ model Steps extends Regular {
   coordinates λ > 0
   density ∝ exp(-λ x) for x in {0, 2, ...}  # error: steps
 }
+
+model Slips {
+  coordinates x > 0
+  constant E
+  theorem bracketed: ∂_x (1/x) = -1/x^2
+  show ∂_x 1/x  # error: number 1
+  show 2E-1  # error: E is declared
+}
