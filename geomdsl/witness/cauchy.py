@@ -28,11 +28,11 @@ from geomdsl.core.expr import (
 )
 from geomdsl.witness.assumptions import leaves
 from geomdsl.witness.domain import Domain
-from geomdsl.witness.frames import dependence
+from geomdsl.witness.frames import dependence, varying
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.monomials import VALUE, graded
-from geomdsl.witness.polynomials import symmetrised
-from geomdsl.witness.reals import ONE, Inadmissible, Real, filled, may_vanish
+from geomdsl.witness.polynomials import orbits
+from geomdsl.witness.reals import ONE, ZERO, Inadmissible, Real, may_vanish
 
 
 class Equation(NamedTuple):
@@ -50,7 +50,7 @@ def _order(instance: Instance, residual: Expr, unknown: Field) -> int | None:
 
     @cache
     def top(node: Expr) -> tuple[int, bool]:
-        if node is unknown or unknown not in leaves(instance, node):
+        if node is unknown or unknown not in leaves(instance.definitions, node):
             return 0 if node is unknown else -1, True
         if isinstance(node, Field) and node in instance.definitions:
             return top(instance.definitions[node])
@@ -76,15 +76,14 @@ def equations(instance: Instance) -> list[Equation]:
     for residual in instance.unsolved:
         if prod(instance.layout.shape(residual)) != 1:
             continue
-        varying = {part for part in dependence(residual) if part[0].kind != "constant"}
-        for field in leaves(instance, residual):
+        for field in leaves(instance.definitions, residual):
             if (
                 isinstance(field, Field)
                 and field not in instance.definitions
                 and isinstance(field.chart, Variable)
                 and not field.observations
-                and all(instance.layout.shape(field))
-                and varying == dependence(field) != set()
+                and orbits(instance.layout.shape(field), field.symmetry)
+                and set(varying(residual)) == dependence(field) != set()
                 and (order := _order(instance, residual, field)) is not None
             ):
                 found.append(Equation(residual, field, order))
@@ -96,24 +95,24 @@ def solve(domain: Domain, instance: Instance, equation: Equation, random: Random
     residual, field, order = equation
     assert isinstance(field.chart, Variable)
     wanted = [(field.chart, block) for block in field.depends]
-    polynomial = instance.polynomials[field]
-    exponents, coefficients = polynomial.exponents, polynomial.coefficients
+    exponents, _, shape, _ = instance.polynomials[field]
     degree, direction = max(map(sum, exponents)), random.randrange(len(exponents[0]))
-    entry = filled((1, 1, *coefficients.shape[2:]))
-    entry.flat[random.randrange(entry.size)] = ONE
-    entry = symmetrised(entry, field.symmetry)[0]
+    orbit = random.choice(orbits(shape, field.symmetry))
     if degree <= order:
         raise Inadmissible("an assumed equation is of too high an order")
+
+    def change(amounts: dict[int, Real]) -> None:
+        changes = [(row, orbit, amount) for row, amount in amounts.items()]
+        instance.polynomials[field] = instance.polynomials[field].plus(changes)
 
     def remainders(layer: list[int], depth: int) -> list[Real]:
         """For each of these terms of the unknown, the term of the residual that it is to cancel."""
         evaluator = domain.evaluator(instance, guarded=False)
         groups = tuple(map(evaluator.root.group, wanted))
-        keys = [group.generator(index) for group in groups for index in range(group.size)]
-        jet = evaluator(residual, evaluator.root, graded(VALUE, groups, depth))
-        terms = dict(zip(jet.keys, jet.data.flat, strict=True))
+        keys = [key for group in groups for key in group.generators]
+        terms = evaluator(residual, evaluator.root, graded(VALUE, groups, depth)).terms
         monomials = (sum(k * key for k, key in zip(exponents[row], keys, strict=True)) for row in layer)
-        return [terms.get(monomial - order * keys[direction], 0) for monomial in monomials]
+        return [terms.get(monomial - order * keys[direction], ZERO) for monomial in monomials]
 
     layers: dict[tuple[int, int], list[int]] = {}
     for row, monomial in enumerate(exponents):
@@ -121,13 +120,13 @@ def solve(domain: Domain, instance: Instance, equation: Equation, random: Random
             layers.setdefault((sum(monomial), monomial[direction]), []).append(row)
     first = layers[order, order]
     (before,) = remainders(first, 0)
-    coefficients[first] += entry
+    change(dict.fromkeys(first, ONE))
     slope = remainders(first, 0)[0] - before
     if may_vanish(slope):
         raise Inadmissible("an assumed equation fails")
     for (total, power), layer in sorted(layers.items()):
-        for row, remainder in zip(layer, remainders(layer, total - order), strict=True):
-            coefficients[row] -= entry * (remainder * ONE / (slope * comb(power, order)))
-    instance.polynomials[field] = polynomial._replace(known=degree)
+        found = zip(layer, remainders(layer, total - order), strict=True)
+        change({row: -remainder / (slope * comb(power, order)) for row, remainder in found})
+    instance.polynomials[field] = instance.polynomials[field]._replace(known=degree)
     instance.unsolved.remove(residual)
     instance.special = bool(residual.shape)

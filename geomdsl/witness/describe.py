@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-
-import numpy as np
+from collections.abc import Sequence
+from math import prod
 
 from geomdsl.core.build import take
-from geomdsl.core.expr import Call, Contract, Delta, Field, Power, Range, Variable, walk
+from geomdsl.core.expr import Call, Contract, Delta, Expr, Field, Power, Range, Variable, walk
 from geomdsl.witness.evaluator import Evaluator
 from geomdsl.witness.frames import Layout, Part, parts
 from geomdsl.witness.instance import Instance
+from geomdsl.witness.jets import Sizes
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import Array, Inadmissible, Real, text
+from geomdsl.witness.reals import ZERO, Inadmissible, Real, text
 
 _MOST_TERMS = 24
 
@@ -26,23 +26,22 @@ def entry_names(layout: Layout, range_: Range) -> list[str]:
     ]
 
 
-def _nested(array: Array, axes: int, write: Callable[[Array], str]) -> str:
-    return (
-        f"[{', '.join(_nested(array[n, ...], axes - 1, write) for n in range(len(array)))}]"
-        if axes
-        else write(array)
-    )
+def _nested(entries: list[str], shape: Sizes) -> str:
+    if not shape:
+        return entries[0]
+    size = prod(shape[1:])
+    return f"[{', '.join(_nested(entries[n * size : (n + 1) * size], shape[1:]) for n in range(shape[0]))}]"
 
 
-def _numbers(array: Array) -> str:
-    return _nested(array, array.ndim, lambda entry: text(entry.item()))
+def _numbers(evaluator: Evaluator, node: Expr) -> str:
+    return _nested(list(map(text, evaluator.numbers(node))), evaluator.layout.shape(node))
 
 
 def _shifted(name: str, origin: Real) -> str:
     return name if origin == 0 else f"({name} {'-' if origin > 0 else '+'} {abs(origin)})"
 
 
-def _sum(coefficients: Array, monomials: Sequence[str]) -> str:
+def _sum(coefficients: list[Real], monomials: Sequence[str]) -> str:
     terms = [
         ("- " if c < 0 else "+ ")
         + (monomial if monomial and abs(c) == 1 else f"{text(abs(c))} {monomial}".strip())
@@ -54,7 +53,7 @@ def _sum(coefficients: Array, monomials: Sequence[str]) -> str:
 
 
 def _polynomial(instance: Instance, field: Field) -> str:
-    exponents, coefficients, known = instance.polynomials[field]
+    exponents, rows, shape, known = instance.polynomials[field]
     names, note = entry_names(instance.layout, field.depends), ""
     if names and not isinstance(field.chart, Variable):
         names, note = [f"y{n + 1}" for n in range(len(names))], ", where y are its own arguments"
@@ -66,8 +65,8 @@ def _polynomial(instance: Instance, field: Field) -> str:
     ]
     if known is not None:
         note = ", continued as a series that solves the assumption"
-    entries = np.moveaxis(coefficients[:, 0], 0, -1)
-    return _nested(entries, len(field.shape), lambda entry: _sum(entry, monomials)) + note
+    entries = [_sum([row.get(position, ZERO) for row in rows], monomials) for position in range(prod(shape))]
+    return _nested(entries, shape) + note
 
 
 def _field(evaluator: Evaluator, field: Field) -> str:
@@ -81,13 +80,13 @@ def _field(evaluator: Evaluator, field: Field) -> str:
         case Contract((Power(Field() as scale, _), Delta())) if scale.name == field.name:
             return f"δ/({_polynomial(instance, scale)})^2"
     try:
-        return f"what the assumptions make it; here {_numbers(evaluator.numbers(field)[0, ...])}"
+        return f"what the assumptions make it; here {_numbers(evaluator, field)}"
     except Inadmissible:
         return "what the assumptions make it"
 
 
-def _point(values: Array, part: Part) -> str:
-    return text(values[0]) if part[1] is None or part[1].single else _numbers(values)
+def _point(values: list[Real], part: Part) -> str:
+    return _nested(list(map(text, values)), (len(values),) if part[1] and not part[1].single else ())
 
 
 def values(problem: Problem, evaluator: Evaluator) -> dict[str, str]:
@@ -98,7 +97,7 @@ def values(problem: Problem, evaluator: Evaluator) -> dict[str, str]:
     named = [v for v in problem.variables if v in problem.free and (v in mentioned or v.kind != "constant")]
     for variable in sorted(named, key=lambda v: (v.kind != "coordinates", v.name)):
         if variable.kind != "coordinates":
-            found[variable.name] = _numbers(evaluator.numbers(variable)[0, ...])
+            found[variable.name] = _numbers(evaluator, variable)
             continue
         for part in parts(variable):
             assert part[1] is not None

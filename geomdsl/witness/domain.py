@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import lru_cache
 
-import numpy as np
-
-from geomdsl.core.build import ONE, subtract, take
+from geomdsl.core.build import ONE, multiply, subtract, take
 from geomdsl.core.expr import Determinant, Exponential, Expr, Field, Finite, Lattice, Support, Variable, walk
 from geomdsl.witness import identities, jets, means
 from geomdsl.witness.evaluator import Evaluator
@@ -15,11 +14,17 @@ from geomdsl.witness.instance import Instance
 from geomdsl.witness.monomials import VALUE
 from geomdsl.witness.nodes import mass
 from geomdsl.witness.problem import Condition, Problem, condition
-from geomdsl.witness.reals import Array, Inadmissible, is_whole, may_vanish
+from geomdsl.witness.reals import Inadmissible, any_nonzero, is_whole, may_vanish
 
 
-def _is_arbitrary(matrix: Expr) -> bool:
-    return any(isinstance(node, Field) for node in walk(matrix))
+@lru_cache(maxsize=1024)
+def _is_arbitrary(expr: Expr) -> bool:
+    return any(isinstance(node, Field) for node in walk(expr))
+
+
+@lru_cache(maxsize=1024)
+def _contains(expr: Expr, part: Expr) -> bool:
+    return part in walk(expr)
 
 
 class Domain:
@@ -81,7 +86,7 @@ class Domain:
             self._geometry(evaluator, frame, changed)
             self._equations(evaluator, frame, changed)
             frame.cache["checked"] = True
-        if changed and density and density.kernel in walk(operand):
+        if changed and density and _contains(operand, density.kernel):
             self._observations(evaluator, frame, operand.variables, closed=True)
 
     def _equations(self, evaluator: Evaluator, frame: Frame, changed: set[Part] | None) -> None:
@@ -92,7 +97,7 @@ class Domain:
         try:
             for residual in self._problem.equations:
                 affected = changed is None or changed & dependence(residual)
-                if affected and (evaluator.numbers(residual, frame) != 0).any():
+                if affected and any_nonzero(evaluator.numbers(residual, frame)):
                     raise Inadmissible("an assumed equation fails")
         finally:
             self._in_equation = False
@@ -101,18 +106,18 @@ class Domain:
     def _stays(part: Part, frame: Frame, parent: Frame) -> bool:
         if part[0].kind != "coordinates":
             return False
-        return not jets.subtract(frame.value(part, VALUE), parent.value(part, VALUE), VALUE).pruned().keys
+        return not jets.subtract(frame.value(part, VALUE), parent.value(part, VALUE), VALUE).pruned().terms
 
     def _require(self, evaluator: Evaluator, wanted: Condition, frame: Frame) -> None:
-        values = evaluator.numbers(wanted.margin, frame)
-        if (values > 0).all():
+        margin = evaluator.number(wanted.margin, frame)
+        if margin > 0:
             return
         # A function that is zero at the point may be negative beside it, so it must be zero throughout.
         if (
             wanted.strict
-            or not (values >= 0).all()
+            or not margin >= 0
             or (
-                any(isinstance(node, Field) for node in walk(wanted.margin))
+                _is_arbitrary(wanted.margin)
                 and not identities.vanishes(self.evaluator(evaluator.instance, guarded=False), wanted.margin)
             )
         ):
@@ -122,7 +127,7 @@ class Domain:
         variables = self._problem.variables
         for variable in variables:
             for part in changed.intersection(parts(variable)):
-                if variable.integer and not all(map(is_whole, frame.value(part, VALUE).value().flat)):
+                if variable.integer and not all(map(is_whole, frame.value(part, VALUE).split()[0])):
                     raise Inadmissible(f"{variable.name} is not a whole number")
         known = self._problem.free.union(variable for variable, _ in changed)
         bounds = [
@@ -137,17 +142,21 @@ class Domain:
         """The metrics and Jacobians are invertible, and the density is one."""
         context = self._problem.context
         for matrix in context.invertible:
-            affected = changed is None or changed & dependence(matrix)
-            if affected and any(map(may_vanish, evaluator.numbers(Determinant(matrix), frame))):
+            if changed is not None and not changed & dependence(matrix):
+                continue
+            is_arbitrary = _is_arbitrary(matrix)
+            if not is_arbitrary and frame.connected and frame.columns.keys() & dependence(matrix):
+                # The places where a formula is singular have no weight in an integral.
+                continue
+            there = evaluator.number(Determinant(matrix), frame)
+            if may_vanish(there):
                 raise Inadmissible("a metric or a Jacobian is singular")
-            # A formula may be singular in places, but an arbitrary matrix is so nowhere between two points.
-            if affected and frame is not evaluator.root and _is_arbitrary(matrix):
-                here, there = (evaluator.numbers(Determinant(matrix), at) for at in (evaluator.root, frame))
-                if not (here * there > 0).all():
-                    raise Inadmissible("a metric or a Jacobian is singular between two points")
+            # An arbitrary matrix is singular nowhere between two points.
+            if is_arbitrary and not there * evaluator.number(Determinant(matrix)) > 0:
+                raise Inadmissible("a metric or a Jacobian is singular between two points")
         if context.density and (changed is None or changed & dependence(mass(context.density))):
-            total = evaluator.numbers(mass(context.density), frame)
-            if context.density.normalised and (total != 1).any():
+            total = evaluator.number(mass(context.density), frame)
+            if context.density.normalised and any_nonzero([total - 1]):
                 raise Inadmissible("the density's mass is not 1")
 
     def _observations(
@@ -161,16 +170,12 @@ class Domain:
 
     @staticmethod
     def _inside(evaluator: Evaluator, x: Variable, support: Support, frame: Frame, closed: bool) -> bool:
-        def above(end: Expr) -> Array:
-            return evaluator.numbers(subtract(x, end), frame)
-
         if isinstance(support, Finite):
-            return bool(
-                np.any(np.broadcast_arrays(*(above(value) == 0 for value in support.values)), 0).all()
-            )
-        below = np.less_equal if closed or isinstance(support, Lattice) else np.less
-        return (
-            (support.lower is None or bool(below(0, above(support.lower)).all()))
-            and (support.upper is None or bool(below(above(support.upper), 0).all()))
-            and (not isinstance(support, Lattice) or all(map(is_whole, above(support.lower))))
-        )
+            gaps = (subtract(x, value) for value in support.values)
+            return bool(evaluator.number(multiply(*gaps), frame) == 0)
+        lower, upper = support
+        margins = [subtract(high, low) for low, high in ((lower, x), (x, upper)) if low and high]
+        found = [evaluator.number(margin, frame) for margin in margins]
+        if isinstance(support, Lattice):
+            return is_whole(found[0]) and all(margin >= 0 for margin in found)
+        return all(margin >= 0 if closed else margin > 0 for margin in found)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice, product
 from math import log
+from operator import le, lt, ne
 from typing import NamedTuple
 
-import numpy as np
 from flint import arb, ctx
 
 from geomdsl.core.algebra import Witness
 from geomdsl.core.build import divide
-from geomdsl.witness import describe, jets
+from geomdsl.witness import describe
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.evaluator import Evaluator
-from geomdsl.witness.frames import fixed
+from geomdsl.witness.frames import at_values
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import Array, Inadmissible, Real, TooCostly, ball, text
+from geomdsl.witness.reals import ZERO, Inadmissible, Real, TooCostly, ball, may_vanish, text
 
 # The digits of agreement that are reported for exact equality.
 EXACT = 100
@@ -29,9 +31,9 @@ class Outcome(NamedTuple):
     """The sides at an admissible instance. They certainly violate the relation at the entry `fault`."""
 
     evaluator: Evaluator
-    left: Array
-    right: Array
-    fault: tuple[int, ...] | None
+    left: list[Real]
+    right: list[Real]
+    fault: int | None
     digits: int
 
     @property
@@ -46,9 +48,11 @@ class Outcome(NamedTuple):
 
 def _digits(left: Real, right: Real) -> int:
     """Significant digits, or decimal places if the sides may be zero."""
-    error = ball(left - right).abs_upper()
-    if error == 0:
+    if left == right:
         return EXACT
+    error = ball(left - right).abs_upper()
+    if not error.is_finite():
+        return 0
     size = ball(left).abs_lower() if left != 0 and right != 0 else arb(1)
     return int(max(0, min(EXACT, float((size / error).log().mid()) / log(10))))
 
@@ -56,29 +60,30 @@ def _digits(left: Real, right: Real) -> int:
 def examine(problem: Problem, domain: Domain, instance: Instance, precision: int) -> Outcome:
     """Raises `Inadmissible` unless the instance is certainly in the claim's domain."""
     left, operator, right = problem.relation
-    with ctx.workprec(precision):
+    with ctx.workprec(precision), ExitStack() as stack:
+        stack.callback(instance.layout.forget)
         evaluator = domain.evaluator(instance)
         frames = [evaluator.root]
         if operator == "∝":
-            there = {part: fixed(jets.constant(value[None])) for part, value in instance.second.items()}
+            there = {part: at_values(value) for part, value in instance.second.items()}
             frames.append(evaluator.root.child(there))
         for frame in frames:
             domain.admit(evaluator, frame)
         if operator == "∝":
-            a, b = (evaluator.numbers(divide(left, right), frame)[0, ...] for frame in frames)
-            if not (a != 0 or b != 0):
+            a, b = (evaluator.numbers(divide(left, right), frame) for frame in frames)
+            if all(map(may_vanish, a + b)):
                 raise Inadmissible("the ratio is zero")
         else:
-            a, b = evaluator.numbers(left)[0, ...], evaluator.numbers(right)[0, ...]
+            a, b = evaluator.numbers(left), evaluator.numbers(right)
         for frame in frames:
             domain.confirm(evaluator, frame)
-        difference = np.asarray(a - b, dtype=object)
-        wrong = {">": difference <= 0, ">=": difference < 0}.get(operator, difference != 0)
-        if wrong.any():
-            return Outcome(evaluator, a, b, tuple(map(int, np.argwhere(wrong)[0])), 0)
-        if operator[0] == ">" and difference > 0:
+        fails = {">": le, ">=": lt}.get(operator, ne)
+        for position, (one, other) in enumerate(zip(a, b, strict=True)):
+            if fails(one - other, ZERO):
+                return Outcome(evaluator, a, b, position, 0)
+        if operator[0] == ">" and a[0] - b[0] > 0:
             return Outcome(evaluator, a, b, None, EXACT)
-        digits = min(map(_digits, a.flat, b.flat), default=EXACT)
+        digits = min(map(_digits, a, b), default=EXACT)
         return Outcome(evaluator, a, b, None, 0 if operator == ">" else digits)
 
 
@@ -96,14 +101,11 @@ def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: in
     while runs and steps > 0:
         field, rows = runs.pop(0)
         instance = outcome.evaluator.instance
-        coefficients = instance.polynomials[field].coefficients.copy()
-        if (coefficients[rows] == 0).all():
+        old = instance.polynomials[field]
+        if not any(old.rows[row] for row in rows):
             continue
-        coefficients[rows] *= 0
-        simpler = {
-            **instance.polynomials,
-            field: instance.polynomials[field]._replace(coefficients=coefficients),
-        }
+        kept = [{} if row in rows else terms for row, terms in enumerate(old.rows)]
+        simpler = instance.polynomials | {field: old._replace(rows=kept)}
         steps -= 1
         try:
             trial = examine(problem, domain, replace(instance, polynomials=simpler), precision)
@@ -121,7 +123,8 @@ def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: in
 def witness(problem: Problem, outcome: Outcome, precision: int) -> Witness:
     assert outcome.fault is not None
     layout = outcome.evaluator.layout
-    slots = zip(problem.relation.left.shape, outcome.fault, strict=True)
+    names = (describe.entry_names(layout, range_) for range_ in problem.relation.left.shape)
+    component = next(islice(product(*names), outcome.fault, None))
     with ctx.workprec(precision):
         left, right = outcome.left[outcome.fault], outcome.right[outcome.fault]
         # Enough digits to show where the sides part.
@@ -135,7 +138,7 @@ def witness(problem: Problem, outcome: Outcome, precision: int) -> Witness:
         return Witness(
             {block.name: size for block, size in layout.dimensions.items()},
             describe.values(problem, outcome.evaluator),
-            tuple(describe.entry_names(layout, range_)[index] for range_, index in slots),
+            component,
             text(left, digits),
             text(right, digits),
         )

@@ -7,13 +7,12 @@ from typing import Any
 from flint import arb, fmpq, fmpq_mpoly_ctx
 
 from geomdsl.core.expr import Expr
-from geomdsl.witness import jets
 from geomdsl.witness.evaluator import Evaluator
-from geomdsl.witness.frames import dependence, fixed, in_order
-from geomdsl.witness.reals import Inadmissible, Real, exact, vector
+from geomdsl.witness.frames import at_values, varying
+from geomdsl.witness.reals import ONE, Inadmissible, Real, exact
 
-_MOST_TERMS = 1500
-# A result that is too large, or not rational. NumPy's products do not stop at an exception.
+_MOST_TERMS, _HIGHEST_DEGREE = 1500, 400
+# A result that is too large, or not rational. It spoils whatever it enters.
 _LOST = arb.nan()
 
 
@@ -21,7 +20,10 @@ def _reduced(top: Any, bottom: Any) -> Real:
     if not bottom.is_constant():
         common = top.gcd(bottom)
         top, bottom = top / common, bottom / common
-    if len(top) + len(bottom) > _MOST_TERMS:
+    if (
+        len(top) + len(bottom) > _MOST_TERMS
+        or max(top.total_degree(), bottom.total_degree()) > _HIGHEST_DEGREE
+    ):
         return _LOST
     if top.is_constant() and bottom.is_constant():
         return (top.leading_coefficient() if len(top) else fmpq(0)) / bottom.leading_coefficient()
@@ -68,6 +70,9 @@ class _Quotient:
     def __rsub__(self, other: Real) -> Real:
         return -self + other
 
+    def __truediv__(self, other: Real) -> Real:
+        return self * (ONE / other)
+
     def __rtruediv__(self, other: Real) -> Real:
         return self**-1 * other
 
@@ -80,15 +85,14 @@ class _Quotient:
 
 def vanishes(evaluator: Evaluator, expr: Expr) -> bool:
     """Whether it is zero for all values of every variable but the constants. False shows nothing."""
-    free = [part for part in in_order(dependence(expr)) if part[0].kind != "constant"]
+    free = varying(expr)
     sizes = [evaluator.layout.size(block) for _, block in free]
     ring = fmpq_mpoly_ctx.get(("z", sum(sizes) or 1))
     symbols = (_Quotient(generator, ring.constant(1)) for generator in ring.gens())
     sources = {
-        part: fixed(jets.constant(vector([next(symbols) for _ in range(size)])[None]))
-        for part, size in zip(free, sizes, strict=True)
+        part: at_values([next(symbols) for _ in range(size)]) for part, size in zip(free, sizes, strict=True)
     }
     try:
-        return bool((evaluator.numbers(expr, evaluator.root.child(sources)) == 0).all())
+        return all(entry == 0 for entry in evaluator.numbers(expr, evaluator.root.child(sources)))
     except Inadmissible:
         return False

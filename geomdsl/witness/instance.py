@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from geomdsl.core.expr import Expr, Field, Variable
 from geomdsl.witness.frames import Layout, Part
 from geomdsl.witness.polynomials import Polynomial
-from geomdsl.witness.reals import Array, Inadmissible
+from geomdsl.witness.reals import Inadmissible, Real
+
+Unknown = Field | Variable
+Definitions = Mapping[Unknown, Expr]
 
 
 @dataclass
@@ -19,11 +23,11 @@ class Instance:
     """
 
     layout: Layout
-    values: dict[Part, Array] = field(default_factory=dict)
+    values: dict[Part, list[Real]] = field(default_factory=dict)
     polynomials: dict[Field, Polynomial] = field(default_factory=dict)
-    definitions: dict[Field | Variable, Expr] = field(default_factory=dict)
-    origins: dict[Expr, Array] = field(default_factory=dict)
-    second: dict[Part, Array] = field(default_factory=dict)
+    definitions: dict[Unknown, Expr] = field(default_factory=dict)
+    origins: dict[Expr, list[Real]] = field(default_factory=dict)
+    second: dict[Part, list[Real]] = field(default_factory=dict)
     # Equations that were not solved by a definition, and so remain to be verified.
     unsolved: list[Expr] = field(default_factory=list)
     # Whether an equation was met in a way that works in these dimensions only.

@@ -1,219 +1,190 @@
-"""Arrays of truncated Taylor series, and their ring operations."""
+"""Sparse arrays of truncated Taylor series, and their ring operations."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import reduce
 from math import prod
-from typing import NamedTuple
+from operator import or_
 
-import numpy as np
+from geomdsl.witness.monomials import (
+    DEGREES,
+    OVERFLOW,
+    POSITION,
+    STEEP,
+    Group,
+    Need,
+    binomials,
+    common_multiple,
+)
+from geomdsl.witness.reals import ONE, ZERO, NotPolynomial, Real, TooCostly
 
-from geomdsl.witness import monomials
-from geomdsl.witness.monomials import DEGREES, Group, Keys, Need
-from geomdsl.witness.reals import ONE, Array, NotPolynomial, Real, TooCostly, filled
-
-_MOST_PRODUCTS = 3_000_000
-Labels = tuple[int, ...]
+_MOST_PAIRS = 2_000_000
+Terms = dict[int, Real]
+Sizes = tuple[int, ...]
 
 
-class Jet(NamedTuple):
-    """The sum of `data[n]` times the monomial `keys[n]`, over the monomial `pole`.
+class Jet:
+    """The sum of `terms`, over the monomial `pole`. The key of a term has its monomial and its position.
 
-    The keys ascend. Axis 1 of `data` is a batch, such as the nodes of a quadrature rule; a batch
-    of one stands for any. The other axes are the slots. It is the numerator that is truncated.
+    No term is false, or beyond the need for which the jet was made; it is the numerator that is
+    truncated. `terms` is never changed, so jets may share it.
     """
 
-    keys: Keys
-    data: Array
-    pole: int = 0
+    __slots__ = ("pole", "shape", "terms")
 
-    @property
-    def batch(self) -> int:
-        return int(self.data.shape[1])
+    def __init__(self, terms: Terms, shape: Sizes = (), pole: int = 0) -> None:
+        self.terms, self.shape, self.pole = terms, shape, pole
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.data.shape[2:])
+    def holding(self, terms: Terms) -> Jet:
+        return Jet(terms, self.shape, self.pole)
 
-    def holding(self, data: Array) -> Jet:
-        return Jet(self.keys, data, self.pole)
-
-    def reshaped(self, shape: tuple[int, ...]) -> Jet:
-        return self.holding(self.data.reshape(*self.data.shape[:2], *shape))
+    def reshaped(self, shape: Sizes) -> Jet:
+        return self if shape == self.shape else Jet(self.terms, shape, self.pole)
 
     def scaled(self, factor: Real) -> Jet:
-        return self.holding(self.data * factor)
+        return self.holding({key: factor * entry for key, entry in self.terms.items()} if factor else {})
 
-    def selected(self, move: Callable[[int], int | None]) -> Jet:
-        """The terms for which `move` gives a new key. It must keep their order."""
-        kept = [(row, new) for row, key in enumerate(self.keys) if (new := move(key)) is not None]
-        data = self.data if len(kept) == len(self.keys) else self.data[[row for row, _ in kept]]
-        return Jet(tuple(key for _, key in kept), data, self.pole)
+    def __neg__(self) -> Jet:
+        return self.holding({key: -entry for key, entry in self.terms.items()})
 
     def truncated(self, need: Need) -> Jet:
-        return self.selected(lambda key: key if key & DEGREES in need else None)
+        return self.holding({key: entry for key, entry in self.terms.items() if key & DEGREES in need})
+
+    def times(self, monomial: int, need: Need) -> Jet:
+        return self.holding(
+            {k: e for key, e in self.terms.items() if (k := key + monomial) & DEGREES in need}
+        )
 
     def pruned(self) -> Jet:
-        """Without the terms that are exactly zero."""
-        empty = (self.data == 0).all(axis=tuple(range(1, self.data.ndim)))
-        if not empty.any():
-            return self
-        keys = tuple(key for key, gone in zip(self.keys, empty, strict=True) if not gone)
-        return Jet(keys, self.data[~empty], self.pole)
+        """Without the balls and columns that are exactly zero."""
+        return self.holding({key: entry for key, entry in self.terms.items() if not entry == 0})  # noqa: SIM201
 
-    def split(self) -> tuple[Array, Jet]:
-        """The value at the point, and the nilpotent rest."""
-        has_value = self.keys[:1] == (0,)
-        rest = Jet(self.keys[has_value:], self.data[has_value:]).pruned()
-        if self.pole or not all(key & DEGREES for key in rest.keys):
-            raise NotPolynomial("a mean is not that of a polynomial")
-        return self.data[0] if has_value else filled(self.data.shape[1:]), rest
+    def entries(self) -> list[Jet]:
+        """The scalar at each position."""
+        found: list[Terms] = [{} for _ in range(prod(self.shape))]
+        for key, entry in self.terms.items():
+            position = key & POSITION
+            found[position][key - position] = entry
+        return [Jet(terms, (), self.pole) for terms in found]
 
-    def value(self) -> Array:
-        return self.split()[0]
+    def split(self) -> tuple[list[Real], Jet]:
+        """The value of each entry at the point, and the nilpotent rest."""
+        if self.pole:
+            raise NotPolynomial
+        values, rest = [ZERO] * prod(self.shape), {}
+        for key, entry in self.terms.items():
+            if key <= POSITION:
+                values[key] = entry
+            elif key & DEGREES:
+                rest[key] = entry
+            elif not entry == 0:  # noqa: SIM201
+                raise NotPolynomial
+        return values, Jet(rest, self.shape)
+
+    def value(self) -> Real:
+        """That of an array with one entry."""
+        return self.split()[0][0]
 
 
-def constant(batch: Array) -> Jet:
-    return Jet((0,), batch[None])
+def nonzero(terms: Terms) -> Terms:
+    return terms if all(terms.values()) else {key: entry for key, entry in terms.items() if entry}
+
+
+def constant(values: Sequence[Real], shape: Sizes) -> Jet:
+    return Jet(nonzero(dict(enumerate(values))), shape)
 
 
 def scalar(value: Real) -> Jet:
-    return Jet((0,), filled((1, 1), value))
+    return Jet({0: value} if value else {})
 
 
-def zero(shape: tuple[int, ...]) -> Jet:
-    return Jet((), filled((0, 1, *shape)))
+def identity(size: int) -> Jet:
+    return Jet(dict.fromkeys(range(0, size * size, size + 1), ONE), (size, size))
 
 
 def generators(group: Group, need: Need) -> Jet:
     """The vector of a group's generators."""
-    if group.unit not in need:
-        return zero((group.size,))
-    data = filled((group.size, 1, group.size))
-    data[range(group.size), 0, range(group.size)] = ONE
-    return Jet(tuple(group.generator(index) for index in range(group.size)), data)
+    keys = [key + n for n, key in enumerate(group.generators)] if group.unit in need else []
+    return Jet(dict.fromkeys(keys, ONE), (group.size,))
 
 
-def _over(jet: Jet, pole: int, need: Need) -> Jet:
-    if jet.pole == pole:
-        return jet
-    return Jet(tuple(key + pole - jet.pole for key in jet.keys), jet.data, pole).truncated(need)
-
-
-def _aligned(jets: Sequence[Jet], need: Need) -> tuple[Keys, int, list[tuple[list[int], Array]]]:
-    """Common keys and a common pole, with the rows that each jet's data takes among them."""
-    pole = monomials.common_multiple(jet.pole for jet in jets)
-    jets = [_over(jet, pole, need) for jet in jets]
-    keys = tuple(sorted(set().union(*[jet.keys for jet in jets])))
-    rows = {key: row for row, key in enumerate(keys)}
-    return keys, pole, [([rows[key] for key in jet.keys], jet.data) for jet in jets]
+def common_pole(jets: Sequence[Jet], need: Need) -> Sequence[Jet]:
+    pole = jets[0].pole
+    for jet in jets:
+        if jet.pole != pole:
+            pole = common_multiple(jet.pole for jet in jets)
+            return [Jet(jet.times(pole - jet.pole, need).terms, jet.shape, pole) for jet in jets]
+    return jets
 
 
 def add(jets: Sequence[Jet], need: Need) -> Jet:
-    first = jets[0]
-    if all(jet.keys == first.keys and jet.pole == first.pole for jet in jets):
-        return first.holding(sum((jet.data for jet in jets[1:]), first.data))
-    keys, pole, parts = _aligned(jets, need)
-    data = filled((len(keys), max(jet.batch for jet in jets), *first.shape))
-    data[parts[0][0]] = parts[0][1]
-    for rows, part in parts[1:]:
-        data[rows] += part
-    return Jet(keys, data, pole)
+    first, *others = common_pole(jets, need)
+    total = first.terms.copy()
+    for jet in others:
+        for key, entry in jet.terms.items():
+            total[key] = total[key] + entry if key in total else entry
+    return first.holding(nonzero(total))
 
 
 def subtract(left: Jet, right: Jet, need: Need) -> Jet:
-    return add([left, right.holding(-right.data)], need)
+    return add([left, -right], need)
 
 
-def assemble(shape: tuple[int, ...], parts: Sequence[tuple[Sequence[Sequence[int]], Jet]], need: Need) -> Jet:
-    """The array that has each part at the given positions of each slot, and is zero elsewhere."""
-    keys, pole, aligned = _aligned([jet for _, jet in parts], need)
-    batch = max((jet.batch for _, jet in parts), default=1)
-    data = filled((len(keys), batch, *shape))
-    for (places, _), (rows, part) in zip(parts, aligned, strict=True):
-        data[np.ix_(rows, range(batch), *places)] = part.reshape(*part.shape[:2], *map(len, places))
-    return Jet(keys, data, pole)
+def _pairs(left: Iterable[tuple[int, Real]], right: Iterable[tuple[int, Real]], need: Need) -> int:
+    first, second = (Counter(key & DEGREES for key, _ in terms).items() for terms in (left, right))
+    return sum(m * n for one, m in first for other, n in second if one + other in need)
 
 
-def concatenate(jets: Sequence[Jet], need: Need) -> Jet:
-    """Join arrays along their first slot."""
-    if len(jets) == 1:
-        return jets[0]
-    ends = np.cumsum([jet.shape[0] for jet in jets])
-    others = [range(size) for size in jets[0].shape[1:]]
-    parts = [([range(end - jet.shape[0], end), *others], jet) for end, jet in zip(ends, jets, strict=True)]
-    return assemble((ends[-1], *jets[0].shape[1:]), parts, need)
-
-
-def batched(jets: Sequence[Jet], need: Need) -> Jet:
-    """One batch made of jets that have none."""
-    joined = concatenate([jet.reshaped((1, *jet.shape)) for jet in jets], need)
-    return joined.holding(joined.data[:, 0])
-
-
-def _convolve(a: Jet, b: Jet, need: Need, size: int, combine: Callable[[Array, Array], Array]) -> Jet:
-    plan = monomials.product_plan(a.keys, b.keys, need)
-    if len(plan.left) * max(a.batch, b.batch) * size > _MOST_PRODUCTS:
+def accumulate(
+    total: Terms, left: Collection[tuple[int, Real]], right: Collection[tuple[int, Real]], need: Need
+) -> None:
+    """Add to `total` those products of terms that are within the need."""
+    if len(left) * len(right) > _MOST_PAIRS and _pairs(left, right, need) > _MOST_PAIRS:
         raise TooCostly("a series is too long")
-    data = combine(a.data[plan.left], b.data[plan.right if plan.keys else plan.left])
-    if len(plan.keys) < len(plan.left):
-        data = np.add.reduceat(data, plan.starts)
-    return Jet(plan.keys, data, a.pole + b.pole)
+    partners = {0: right}
+    for first, a in left:
+        degree = first & DEGREES
+        if degree not in partners:
+            partners[degree] = [term for term in right if term[0] + degree & DEGREES in need]
+        for second, b in partners[degree]:
+            key = first + second
+            if key in total:
+                total[key] += a * b
+            else:
+                total[key] = a * b
 
 
-def multiply(factor: Jet, array: Jet, need: Need) -> Jet:
-    """A scalar times an array."""
-    return _convolve(factor.reshaped((1,) * len(array.shape)), array, need, prod(array.shape), np.multiply)
+def finished(total: Terms, shape: Sizes, pole: int) -> Jet:
+    """The jet of accumulated products. A high power of an indeterminate is better left to quadrature."""
+    bits = reduce(or_, total, pole)
+    if bits & STEEP and any(key & STEEP and not key & DEGREES for key in total):
+        raise NotPolynomial
+    if bits & OVERFLOW:
+        raise TooCostly("a degree is too high")
+    return Jet(nonzero(total), shape, pole)
 
 
-def contract(a: Jet, first: Labels, b: Jet, second: Labels, need: Need) -> tuple[Jet, Labels]:
-    """Sum over the labels that two arrays share. Neither repeats a label."""
-    sizes = dict(zip(first + second, a.shape + b.shape, strict=True))
-    shared = tuple(label for label in first if label in second)
-    rows, columns = (tuple(label for label in side if label not in shared) for side in (first, second))
-    m, k, n = (prod(sizes[label] for label in labels) for labels in (rows, shared, columns))
-    a = transposed(a, first, rows + shared).reshaped((m, k))
-    b = transposed(b, second, shared + columns).reshaped((k, n))
-    product = _convolve(a, b, need, m * k * n, np.multiply if k == 1 else np.matmul)
-    return product.reshaped(tuple(sizes[label] for label in rows + columns)), rows + columns
+def multiply(a: Jet, b: Jet, need: Need) -> Jet:
+    """The product of two arrays, of which at most one has slots."""
+    if len(a.terms) > len(b.terms):
+        a, b = b, a
+    if len(a.terms) == 1 and 0 in a.terms and not a.pole:
+        factor = a.terms[0]
+        return Jet({key: factor * entry for key, entry in b.terms.items()}, a.shape or b.shape, b.pole)
+    total: Terms = {}
+    accumulate(total, a.terms.items(), b.terms.items(), need)
+    return finished(total, a.shape or b.shape, a.pole + b.pole)
 
 
-def transposed(jet: Jet, labels: Labels, output: Labels) -> Jet:
-    return jet.holding(jet.data.transpose(0, 1, *(2 + labels.index(label) for label in output)))
-
-
-def traced(jet: Jet, labels: Labels) -> tuple[Jet, Labels]:
-    """Sum over the labels that occur twice."""
-    for first, label in enumerate(labels):
-        if label in labels[first + 1 :]:
-            data = jet.data.diagonal(0, 2 + first, 2 + labels.index(label, first + 1)).sum(axis=-1)
-            return traced(jet.holding(data), tuple(other for other in labels if other != label))
-    return jet, labels
-
-
-def derivative(jet: Jet, group: Group, need: Need) -> Jet:
-    """The gradient by a group's generators, in a new first slot."""
-    slices = []
-    for index in range(group.size):
-        step = group.generator(index)
-        rows = [
-            row
-            for row, key in enumerate(jet.keys)
-            if group.exponent(key, index) and (key - step) & DEGREES in need
-        ]
-        data = jet.data[rows]
-        for new, row in enumerate(rows):
-            if (exponent := group.exponent(jet.keys[row], index)) > 1:
-                data[new] *= exponent
-        slices.append(Jet(tuple(jet.keys[row] - step for row in rows), data[:, :, None], jet.pole))
-    return concatenate(slices, need)
-
-
-def shifted(jet: Jet, pairs: tuple[tuple[Group, Group], ...], need: Need) -> Jet:
-    """f(d + e) from f(d), for pairs of groups (d, e)."""
-    plan = monomials.shift_plan(jet.keys, pairs, need)
-    factors = plan.right.astype(object).reshape(-1, *(1,) * (jet.data.ndim - 1))
-    return Jet(plan.keys, jet.data[plan.left] * factors, jet.pole)
+def dot(pairs: Iterable[tuple[Jet, Jet]], shape: Sizes, need: Need) -> Jet:
+    """The sum of such products."""
+    totals: dict[int, Terms] = {}
+    for a, b in pairs:
+        accumulate(totals.setdefault(a.pole + b.pole, {}), a.terms.items(), b.terms.items(), need)
+    parts = [finished(total, shape, pole) for pole, total in totals.items()] or [Jet({}, shape)]
+    return parts[0] if len(parts) == 1 else add(parts, need)
 
 
 def natural_power(jet: Jet, exponent: int, need: Need) -> Jet:
@@ -224,30 +195,51 @@ def natural_power(jet: Jet, exponent: int, need: Need) -> Jet:
     return multiply(jet, square, need) if exponent % 2 else square
 
 
-def compose(coefficients: Sequence[Array], rest: Jet, need: Need) -> Jet:
-    """The sum of `coefficients[k]` times `rest`^k, where each coefficient is a batch."""
-    terms, power = [constant(coefficients[0])], rest
+def compose(coefficients: Sequence[Real], rest: Jet, need: Need) -> Jet:
+    """The sum of `coefficients[k]` times `rest`^k."""
+    terms, power = [scalar(coefficients[0])], rest
     for k, coefficient in enumerate(coefficients[1:]):
-        power = multiply(power, rest, need) if k else rest
-        if not power.keys:
+        power = multiply(rest, power, need) if k else rest
+        if not power.terms:
             break
-        terms.append(power.holding(power.data * coefficient))
-    return add(terms, need)
+        terms.append(power.scaled(coefficient))
+    return add(terms, need) if len(terms) > 1 else terms[0]
 
 
-def by_monomial(jet: Jet, group: Group) -> dict[tuple[int, ...], Jet]:
-    """The coefficient of each monomial in a group, by its exponents."""
-    rows: dict[tuple[int, ...], list[int]] = {}
-    for row, key in enumerate(jet.keys):
-        rows.setdefault(tuple(group.exponent(key, index) for index in range(group.size)), []).append(row)
-    found = {}
-    for exponents, at in rows.items():
-        monomial = sum(exponent * group.generator(index) for index, exponent in enumerate(exponents))
-        found[exponents] = Jet(tuple(jet.keys[row] - monomial for row in at), jet.data[at], jet.pole)
-    return found
+def derivative(jet: Jet, group: Group, need: Need) -> Jet:
+    """The gradient by a group's generators, in a new first slot."""
+    size, mask, unit = prod(jet.shape), group.mask, group.unit
+    steps = [n * size - generator for n, generator in enumerate(group.generators)]
+    terms = {}
+    for key, entry in jet.terms.items():
+        if key & mask and key - unit & DEGREES in need:
+            for step, exponent in zip(steps, group.exponents(key), strict=True):
+                if exponent:
+                    terms[key + step] = entry * exponent if exponent > 1 else entry
+    return Jet(terms, (group.size, *jet.shape), jet.pole)
 
 
-def collapse(jet: Jet, group: Group, image: Callable[[tuple[int, ...]], Jet], need: Need) -> Jet:
-    """Apply the linear map that sends each monomial in a group to the scalar `image(exponents)`."""
-    terms = [multiply(image(exponents), part, need) for exponents, part in by_monomial(jet, group).items()]
-    return add([zero(jet.shape), *terms], need)
+def shifted(jet: Jet, pairs: tuple[tuple[Group, Group], ...], need: Need) -> Jet:
+    """f(d + e) from f(d), for pairs of groups (d, e)."""
+    terms = {}
+    for key, entry in jet.terms.items():
+        position = key & POSITION
+        for monomial, factor in binomials(key - position, pairs, need):
+            terms[monomial + position] = entry * factor if factor > 1 else entry
+    return jet.holding(terms)
+
+
+def by_monomial(jet: Jet, bits: int) -> dict[int, Jet]:
+    """The coefficient of each monomial in the groups that have these bits."""
+    found: dict[int, Terms] = {}
+    for key, entry in jet.terms.items():
+        monomial = key & bits
+        found.setdefault(monomial, {})[key - monomial] = entry
+    return {monomial: jet.holding(terms) for monomial, terms in found.items()}
+
+
+def collapse(jet: Jet, bits: int, image: Callable[[int], Jet], need: Need) -> Jet:
+    """Apply the linear map that sends each such monomial to the scalar `image(monomial)`."""
+    # Even an empty numerator keeps its pole, for it may have terms beyond the need.
+    parts = by_monomial(jet, bits) or {0: jet}
+    return dot(((image(monomial), part) for monomial, part in parts.items()), jet.shape, need)

@@ -1,81 +1,100 @@
-"""Monomials packed into integers, and the sets of orders at which series are cut.
+"""The keys of terms, packed into integers, and the sets of orders at which series are cut.
 
-Each generator has a slot of 32 bits. The upper half is its exponent. The lower half of the first
-slot of a group is the total degree in that group, so the product of monomials is their sum, and
+A key is cut into words of 32 bits. The lowest is the position of an entry in its array, row by row.
+Each generator has one of the others, whose upper half is its exponent. The lower half of the first
+word of a group is the total degree in that group. So the product of monomials is their sum, and
 `key & DEGREES` is the degree in every group at once. A group of indeterminates records no degree,
 and so is never cut.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import comb
-from typing import NamedTuple
 
-import numpy as np
+from geomdsl.witness.reals import TooCostly
 
-from geomdsl.witness.reals import Array, TooCostly
+WORDS = 512
+POSITION = 0xFFFF_FFFF
+_HALF = 0xFFFF
+_EVERY_WORD = ((1 << 32 * WORDS) - 1) // POSITION - 1
+DEGREES = _HALF * _EVERY_WORD
+# While no key has one of these bits, the sum of two keys carries nothing from one half to the next.
+OVERFLOW = 0x8000_8000 * _EVERY_WORD
+# An exponent of 256 or more has one of these.
+STEEP = 0xFF00_0000 * _EVERY_WORD
+_HIGHEST_ORDER = 4096
 
-SLOTS = 512
-_FIELD = 0xFFFF
-DEGREES = sum(_FIELD << 32 * slot for slot in range(SLOTS))
-_OVERFLOW = sum(0x8000_8000 << 32 * slot for slot in range(SLOTS))
-_MOST_PAIRS = 1_000_000
-
-Keys = tuple[int, ...]
 # The degrees that are wanted. With each degree it holds all lower ones.
 Need = frozenset[int]
 VALUE: Need = frozenset([0])
+Exponents = tuple[int, ...]
 
 
-class Group(NamedTuple):
-    """Generators that are cut together, or if not `small`, indeterminates."""
+class Group:
+    """Generators that are cut together, or if not `small`, indeterminates.
 
-    slot: int
-    size: int
-    small: bool
+    `unit` is the degree 1 in the group. `mask` picks out that degree, and `bits` all of a key's part in it.
+    """
 
-    @property
-    def unit(self) -> int:
-        return int(self.small) << 32 * self.slot
+    __slots__ = ("_shifts", "bits", "generators", "mask", "size", "unit")
 
-    @property
-    def mask(self) -> int:
-        return self.unit * _FIELD
+    def __init__(self, word: int, size: int, small: bool) -> None:
+        self.size = size
+        self.unit = int(small) << 32 * word
+        self.mask = self.unit * _HALF
+        self.bits = (1 << 32 * size) - 1 << 32 * word
+        self._shifts = range(32 * word + 16, 32 * (word + size), 32)
+        self.generators = [(1 << shift) + self.unit for shift in self._shifts]
 
-    def generator(self, index: int = 0) -> int:
-        return (1 << 32 * (self.slot + index) + 16) + self.unit
+    def exponents(self, key: int) -> Exponents:
+        return tuple([key >> shift & _HALF for shift in self._shifts])
 
-    def exponent(self, key: int, index: int = 0) -> int:
-        return key >> 32 * (self.slot + index) + 16 & _FIELD
+    def monomial(self, exponents: Sequence[int]) -> int:
+        return sum(map(int.__mul__, self.generators, exponents))
 
 
-def _fields(key: int) -> Iterator[tuple[int, int]]:
-    """The unit and the value of each non-zero half slot."""
+# One object for each place, so that the memos below serve every instance.
+group_at = lru_cache(maxsize=None)(Group)
+
+
+def _halves(key: int) -> Iterator[tuple[int, int]]:
+    """The unit and the value of each half word that is not zero."""
     while key:
         shift = (key.bit_length() - 1) // 16 * 16
         yield 1 << shift, key >> shift
         key &= (1 << shift) - 1
 
 
+def is_generator(key: int) -> bool:
+    exponents = key - (key & DEGREES)
+    return exponents.bit_count() == 1 and exponents.bit_length() % 32 == 17
+
+
 def divides(divisor: int, key: int) -> bool:
-    return all(key // unit & _FIELD >= value for unit, value in _fields(divisor))
+    return all(key // unit & _HALF >= value for unit, value in _halves(divisor))
 
 
 def common_multiple(keys: Iterable[int]) -> int:
     """The least common multiple of monomials in groups of one generator."""
     highest: dict[int, int] = {}
     for key in keys:
-        for unit, value in _fields(key):
+        for unit, value in _halves(key):
             highest[unit] = max(value, highest.get(unit, 0))
     return sum(unit * value for unit, value in highest.items())
+
+
+def require_order(order: int) -> None:
+    if order > _HIGHEST_ORDER:
+        raise TooCostly("a degree is too high")
 
 
 @lru_cache(maxsize=4096)
 def raised(need: Need, key: int) -> Need:
     """What must be known of a series for `need` to be known of its quotient by a monomial."""
-    for unit, value in _fields(key & DEGREES):
+    for unit, value in _halves(key & DEGREES):
+        require_order(value)
         need = frozenset(degree + step * unit for degree in need for step in range(value + 1))
     return need
 
@@ -90,51 +109,14 @@ def graded(need: Need, groups: tuple[Group, ...], steps: int) -> Need:
 
 @lru_cache(maxsize=4096)
 def restricted(need: Need, mask: int) -> Need:
-    return frozenset(degree for degree in need if degree & mask == degree)
+    kept = frozenset(degree for degree in need if degree & mask == degree)
+    return VALUE if len(kept) == 1 else need if len(kept) == len(need) else kept
 
 
 @lru_cache(maxsize=4096)
 def order(need: Need) -> int:
     """The highest power of a series without constant term that can matter."""
-    return max(sum(value for _, value in _fields(degree)) for degree in need)
-
-
-class Plan(NamedTuple):
-    """Row `left[n]` times row `right[n]`, summed over the runs that begin at `starts`."""
-
-    keys: Keys
-    left: Array
-    right: Array
-    starts: Array
-
-
-def _plan(rows: list[tuple[int, int, int]]) -> Plan:
-    rows.sort()
-    starts = [n for n, row in enumerate(rows) if not n or row[0] != rows[n - 1][0]]
-    keys = tuple(rows[n][0] for n in starts)
-    if any(key & _OVERFLOW for key in keys):
-        raise TooCostly("a degree is too high")
-    left, right = [row[1] for row in rows], [row[2] for row in rows]
-    return Plan(keys, np.array(left, dtype=int), np.array(right), np.array(starts, dtype=int))
-
-
-def _by_degree(keys: Keys) -> dict[int, list[tuple[int, int]]]:
-    found: dict[int, list[tuple[int, int]]] = {}
-    for row, key in enumerate(keys):
-        found.setdefault(key & DEGREES, []).append((row, key))
-    return found
-
-
-@lru_cache(maxsize=2048)
-def product_plan(left: Keys, right: Keys, need: Need) -> Plan:
-    rows: list[tuple[int, int, int]] = []
-    seconds = _by_degree(right).items()
-    for degree, firsts in _by_degree(left).items():
-        partners = [pair for other, pairs in seconds if degree + other in need for pair in pairs]
-        if len(rows) + len(firsts) * len(partners) > _MOST_PAIRS:
-            raise TooCostly("a series is too long")
-        rows += [(a + b, i, j) for i, a in firsts for j, b in partners]
-    return _plan(rows)
+    return max(sum(value for _, value in _halves(degree)) for degree in need)
 
 
 @lru_cache(maxsize=512)
@@ -145,16 +127,15 @@ def merged(need: Need, pairs: tuple[tuple[Group, Group], ...]) -> Need:
     return need
 
 
-@lru_cache(maxsize=512)
-def shift_plan(keys: Keys, pairs: tuple[tuple[Group, Group], ...], need: Need) -> Plan:
-    """f(d) to f(d + e) by the binomial theorem. Here `right` holds the binomial coefficients."""
-    rows = [(key, row, 1) for row, key in enumerate(keys)]
+@lru_cache(maxsize=1 << 14)
+def binomials(monomial: int, pairs: tuple[tuple[Group, Group], ...], need: Need) -> list[tuple[int, int]]:
+    """The monomials, and their coefficients, that a monomial in d becomes at d + e."""
+    terms = [(monomial, 1)]
     for old, new in pairs:
-        for index in range(old.size):
-            step = new.generator(index) - old.generator(index)
-            rows = [
-                (key + moved * step, row, factor * comb(old.exponent(key, index), moved))
-                for key, row, factor in rows
-                for moved in range(old.exponent(key, index) + 1)
+        for before, after, power in zip(old.generators, new.generators, old.exponents(monomial), strict=True):
+            terms = [
+                (key + moved * (after - before), factor * comb(power, moved))
+                for key, factor in terms
+                for moved in range(power + 1)
             ]
-    return _plan([row for row in rows if row[0] & DEGREES in need])
+    return [term for term in terms if term[0] & DEGREES in need]

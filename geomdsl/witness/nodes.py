@@ -1,27 +1,37 @@
-"""Nodes of the evaluator's own, and the definitions of means in terms of them."""
+"""Nodes of the evaluator's own, and the expressions that it builds."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from geomdsl.core.algebra import Unsupported
 from geomdsl.core.build import HALF, ONE, ZERO, block_pick, call, contract, divide, multiply, negate, take
 from geomdsl.core.expr import (
     Binding,
+    Coefficient,
     Density,
+    Derivative,
     Expectation,
     Exponential,
     Expr,
+    Field,
     Finite,
     Interval,
     Inverse,
     Lattice,
+    LogMass,
+    Mean,
     Node,
     Range,
     Substitute,
     Variable,
+    Variation,
     support_parts,
+    walk,
 )
+from geomdsl.core.linear import with_children
 
 
 @dataclass(eq=False, repr=False)
@@ -34,6 +44,10 @@ class Integral(Node):
     def __post_init__(self) -> None:
         self._set(self.operand.shape, self.operand, *self.density.parts)
         self.variables -= set(self.density.observations)
+
+
+class KnownIntegral(Integral):
+    """One that is to be taken from known moments, or not at all."""
 
 
 @dataclass(eq=False, repr=False)
@@ -58,16 +72,17 @@ class Wave(Node):
         self._set((), self.value)
 
 
-def iterated(node: Integral) -> Integral | None:
-    """One observation at a time, if that is needed: a finite sum's terms depend on an earlier observation."""
+def has_dependent_sum(density: Density) -> bool:
+    """Whether the terms of a finite sum depend on an earlier observation, which no product rule allows."""
+    finite = (s for s in density.supports if isinstance(s, Finite) or (isinstance(s, Lattice) and s.upper))
+    return any(part.variables.intersection(density.observations) for s in finite for part in support_parts(s))
+
+
+def iterated(node: Integral, inner: type[Integral]) -> Integral:
+    """Over the first observation, the `inner` integral over the others."""
     (x, *later), (support, *supports), kernel, _ = node.density
-    finite = (
-        s for s in supports if isinstance(s, Finite) or (isinstance(s, Lattice) and s.upper is not None)
-    )
-    if all(part.variables.isdisjoint([x, *later]) for s in finite for part in support_parts(s)):
-        return None
-    inner = Integral(node.operand, Density(tuple(later), tuple(supports), kernel, False))
-    return Integral(inner, Density((x,), (support,), ONE, False))
+    others = Density(tuple(later), tuple(supports), kernel, False)
+    return Integral(inner(node.operand, others), Density((x,), (support,), ONE, False))
 
 
 def mass(density: Density) -> Integral:
@@ -91,3 +106,42 @@ def mean_as_expectation(operand: Expr, random: Variable, size: int) -> Expr:
         bindings = tuple(Binding(random, block, take(u, [block_pick(block)])) for block in random.shape[0])
         operand = Substitute(operand, bindings)
     return Expectation(operand, Density(entries, (support,) * size, call("exp", negate(exponent)), False))
+
+
+@lru_cache(maxsize=256)
+def stand_in(field: Field) -> Field:
+    """A scalar of the same name and arguments, such as the logarithm of a field that must be positive."""
+    return Field(field.name, field.chart, field.depends, observations=field.observations)
+
+
+def replaced(root: Expr, field: Field, value: Expr, definitions: Mapping[Field | Variable, Expr]) -> Expr:
+    """With `value` for a field, also in the definitions of others."""
+
+    @cache
+    def changed(node: Expr) -> Expr:
+        if node is field:
+            return value
+        if isinstance(node, Field | Variable) and node in definitions:
+            return node if (new := changed(definitions[node])) is definitions[node] else new
+        children = list(map(changed, node.children))
+        if children == list(node.children) and not (isinstance(node, Field) and field in walk(node)):
+            return node
+        match node:
+            case Derivative(_, variable, range_):
+                return Derivative(children[0], variable, range_)
+            case Coefficient(_, variable, order):
+                return Coefficient(children[0], variable, order)
+            case Substitute(_, bindings):
+                values = zip(bindings, children[1:], strict=True)
+                return Substitute(children[0], tuple(Binding(b.variable, b.block, v) for b, v in values))
+            case Expectation(_, density) | Integral(_, density) if children[2:] == list(node.children[2:]):
+                return type(node)(children[0], density._replace(kernel=children[1]))
+            case Mean(_, over) if children[1:] == list(node.children[1:]):
+                return Mean(children[0], over)
+            case Variation(_, function) if function is not field:
+                return Variation(children[0], function)
+            case Field() | Mean() | Expectation() | Integral() | LogMass() | Variation():
+                raise Unsupported(f"the evaluator cannot vary `{field.name}` in a law or a chart")
+        return with_children(node, children)
+
+    return changed(root)

@@ -3,125 +3,275 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any, NamedTuple
 
-from geomdsl.core.build import ZERO, number, subtract
+from flint import arb, fmpq, fmpq_poly
+
+from geomdsl.core.build import ONE, ZERO, divide, number, power, subtract
 from geomdsl.core.expr import (
+    Binding,
     Call,
-    Coefficient,
+    Derivative,
     Expr,
     Finite,
     Interval,
     Lattice,
-    Mean,
     Number,
     Power,
     Substitute,
-    Support,
     Variable,
     support_parts,
 )
-from geomdsl.witness.frames import Evaluate, Frame, dependence
+from geomdsl.witness.frames import Evaluate, Frame, at_values, dependence, source
+from geomdsl.witness.functions import formula
 from geomdsl.witness.isolation import isolate
-from geomdsl.witness.monomials import VALUE, Need
+from geomdsl.witness.means import indeterminate
+from geomdsl.witness.monomials import VALUE, Need, order, restricted
 from geomdsl.witness.nodes import Integral
-from geomdsl.witness.reals import Inadmissible, Real, TooCostly, exact, is_whole, may_vanish, nearby
+from geomdsl.witness.reals import (
+    Inadmissible,
+    Real,
+    TooCostly,
+    Unlocated,
+    any_nonzero,
+    exact,
+    fraction,
+    is_whole,
+    may_vanish,
+    nearby,
+)
 from geomdsl.witness.rules import Piece, Rule, Run
 
 _MOST_TERMS = 5000
-# A place, and whether the integrand may fail to be smooth there.
-Break = tuple[Expr, bool]
+_HIGHEST_DEGREE = 24
+_PEAK_BITS = 40
+# The basic functions that are smooth on the whole line.
+_SMOOTH = frozenset(["exp", "sin", "cos", "atan", "asinh", "erf", "erfc"])
+_CROSSING = "a kink of an integrand is crossing another, or an end"
 
 
-def _marked(node: Expr) -> Iterator[Break]:
-    """The arguments at whose zeros a node may have a kink, a singularity or a peak."""
-    if isinstance(node, Power):
-        natural = isinstance(node.exponent, Number) and node.exponent.value == abs(int(node.exponent.value))
-        yield node.base, not natural
-    elif isinstance(node, Call):
-        yield node.arguments[-1], node.name in ("abs", "log")
+class Mark(NamedTuple):
+    """At a zero of `argument` the integrand may have a peak, or if `sharp`, fail to be smooth.
+
+    `function` is what it is the argument of, unless a power. `place` is a formula for one zero, if any.
+    """
+
+    argument: Expr
+    place: Expr | None
+    sharp: bool
+    function: str | None
+
+
+def _own_mark(node: Expr, over: frozenset[Variable]) -> Iterator[Mark]:
+    match node:
+        case Power(argument, exponent):
+            natural = isinstance(exponent, Number) and exponent.value == abs(int(exponent.value))
+            sharp, name = not natural, None
+        case Call("asin" | "acos" as name, (sine,)):
+            sharp, argument = True, subtract(ONE, power(sine, number(2)))
+        case Call(name, (*_, argument)):
+            sharp = name not in _SMOOTH
+        case _:
+            return
+    if seen := over & argument.variables:
+        x = min(seen, key=lambda variable: variable.name)
+        solution = isolate(argument, ZERO, x, lambda child: x in child.variables)
+        yield Mark(argument, solution and solution.value, sharp, name)
 
 
 @lru_cache(maxsize=4096)
-def _breaks(node: Expr, x: Variable) -> tuple[Break, ...]:
-    if x not in node.variables:
+def marks(node: Expr, over: frozenset[Variable]) -> tuple[Mark, ...]:
+    """Those that depend on the observations `over`, in terms of the variables that are free in the node."""
+    if over.isdisjoint(node.variables):
         return ()
-    found = [place for child in node.children for place in _breaks(child, x)]
+    if isinstance(node, Call) and (plain := formula(node)):
+        return marks(plain, over)
     if isinstance(node, Substitute):
-        inner = [] if any(binding.variable is x for binding in node.bindings) else _breaks(node.operand, x)
-        found = [place for binding in node.bindings for place in _breaks(binding.value, x)]
-        found += [(Substitute(place, node.bindings), sharp) for place, sharp in inner]
-    elif isinstance(node, Mean | Coefficient):
-        found = [(place, sharp) for place, sharp in found if place.variables <= node.variables]
-    for argument, sharp in _marked(node):
-        if solution := isolate(argument, ZERO, x, lambda child: x in child.variables):
-            found.append((solution.value, sharp))
+        found = [mark for binding in node.bindings for mark in marks(binding.value, over)]
+        for mark in marks(node.operand, over - {binding.variable for binding in node.bindings}):
+            argument, place = Substitute(mark.argument, node.bindings), mark.place
+            found.append(mark._replace(argument=argument, place=place and Substitute(place, node.bindings)))
+    else:
+        below = (mark for child in node.children for mark in marks(child, over))
+        found = [
+            *(mark for mark in below if mark.argument.variables <= node.variables),
+            *_own_mark(node, over),
+        ]
     return tuple(dict.fromkeys(found))
-
-
-def _number(evaluate: Evaluate, node: Expr, frame: Frame) -> Real:
-    return evaluate(node, frame, VALUE).value()[0]
 
 
 def rules(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Need) -> list[Rule]:
     """The rules that together cover one observation's support."""
-    support: Support = node.density.supports[axis]
+    support = node.density.supports[axis]
     if isinstance(support, Finite):
-        values = [_number(evaluate, value, frame) for value in support.values]
+        values = [evaluate.number(value, frame) for value in support.values]
         if any(may_vanish(a - b) for n, a in enumerate(values) for b in values[:n]):
             raise Inadmissible("two values of a support coincide")
         return [Run(value, 1) for value in support.values]
     if isinstance(support, Lattice):
         return [_run(evaluate, support, frame, need)]
-    if any(end.variables & set(node.density.observations) for end in support_parts(support)):
+    if any(end.variables.intersection(node.density.observations) for end in support_parts(support)):
         return [Piece(*support)]
-    return list(_pieces(evaluate, node, axis, frame, need))
+    return _Cutter(evaluate, node, node.density.observations[axis], support, frame, need).pieces()
 
 
 def _run(evaluate: Evaluate, support: Lattice, frame: Frame, need: Need) -> Run:
     if support.upper is None:
         return Run(support.lower, None)
-    value, rest = evaluate(subtract(support.upper, support.lower), frame, need).split()
-    if rest.keys or not is_whole(value[0]) or value[0] < 0:
+    (length,), rest = evaluate.regular(subtract(support.upper, support.lower), frame, need).split()
+    if rest.pruned().terms or not is_whole(length) or length < 0:
         raise Inadmissible("a support does not have a whole number of points")
-    if value[0] > _MOST_TERMS:
+    if length > _MOST_TERMS:
         raise TooCostly("a sum is too long")
-    return Run(support.lower, int(exact(value[0])) + 1)
+    return Run(support.lower, int(exact(length)) + 1)
 
 
-def _pieces(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Need) -> Iterator[Piece]:
-    x, support = node.density.observations[axis], node.density.supports[axis]
-    assert isinstance(support, Interval)
-    low, high = (None if end is None else _number(evaluate, end, frame) for end in support)
-    if low is not None and high is not None and not low < high:
-        raise Inadmissible("a support is empty")
-    cuts: list[tuple[Real, Expr]] = [
-        (value, end) for value, end in zip((low, high), support, strict=True) if end is not None
-    ]
-    places = dict.fromkeys((*_breaks(node.density.kernel, x), *_breaks(node.operand, x)))
-    kinked = False
-    for place, sharp in sorted(places, key=lambda found: not found[1]):
-        if any(part[0] in node.density.observations for part in dependence(place)):
-            continue
-        try:
-            value = _number(evaluate, place, frame)
-        except Inadmissible:
-            continue
-        if not sharp:
-            value = nearby(value, 40)
-            place = number(Fraction(int(value.p), int(value.q)))
-        same = [cut for at, cut in cuts if may_vanish(at - value)]
-        if sharp and same and (evaluate(subtract(place, same[0]), frame, need).data != 0).any():
-            raise Inadmissible("a kink of an integrand is crossing another, or an end")
-        if not same and (low is None or low < value) and (high is None or value < high):
-            cuts.append((value, place))
-            kinked |= sharp
-    if low is high is None and len(node.density.observations) > 1 and len(cuts) <= 1 and not kinked:
-        # Halving each of several lines would multiply the nodes.
-        yield Piece(None, None, cuts[0][1] if cuts else ZERO)
-        return
-    ends: list[Expr | None] = [cut for _, cut in sorted(cuts, key=lambda cut: cut[0])] or [ZERO]
-    for lower, upper in pairwise([None] * (low is None) + ends + [None] * (high is None)):
-        yield Piece(lower, upper)
+def _midpoint(value: Real) -> fmpq:
+    middle = exact(value.mid()) if isinstance(value, arb) else value
+    if not isinstance(middle, fmpq):
+        raise Inadmissible("a value is too large")
+    return middle
+
+
+def _real_roots(polynomial: fmpq_poly) -> list[tuple[arb, int]]:
+    """With their multiplicities."""
+    roots: Any = polynomial.complex_roots() if polynomial.degree() > 0 else []
+    return [(root.real, count) for root, count in roots if root.imag == 0]
+
+
+class _Cutter:
+    """`_cuts` has the value and the formula of each finite end and each cut."""
+
+    def __init__(
+        self, evaluate: Evaluate, node: Integral, x: Variable, support: Interval, frame: Frame, need: Need
+    ):
+        self._evaluate, self._x, self._frame, self._need = evaluate, x, frame, need
+        self._others = set(node.density.observations) - {x}
+        ends: list[Real] = [end and evaluate.number(end, frame) for end in support]
+        self._low, self._high = ends
+        if self._low is not None and self._high is not None and not self._low < self._high:
+            raise Inadmissible("a support is empty")
+        self._cuts = [(value, end) for value, end in zip(ends, support, strict=True) if end is not None]
+        # Where an argument has other observations in it, they are given some unremarkable value.
+        self._sample = (
+            frame.child({(y, None): at_values([fmpq(5, 7)]) for y in self._others}) if self._others else frame
+        )
+        over = frozenset([x])
+        self._marks = list(dict.fromkeys((*marks(node.density.kernel, over), *marks(node.operand, over))))
+
+    def pieces(self) -> list[Rule]:
+        sharp = [mark for mark in self._marks if mark.sharp]
+        for mark in sharp:
+            self._cut_at_formula(mark)
+        for mark in sharp:
+            self._cut_at_roots(mark.argument)
+        for mark in sharp:
+            if mark.place is None or mark.function == "abs":
+                self._require_zeros_to_follow(mark.argument)
+        is_whole_line, peaks = not self._cuts, self._peaks()
+        for peak in peaks or [fmpq(0)] * is_whole_line:
+            around = arb(peak, 2.0 ** (4 - _PEAK_BITS))
+            if self._near(around) is None:
+                self._require_no_moving_zero([mark.argument for mark in sharp], around)
+                self._cuts.append((peak, number(fraction(peak))))
+        cuts = [cut for _, cut in sorted(self._cuts, key=lambda cut: cut[0])]
+        if self._others and is_whole_line and len(cuts) == 1:
+            # Halving each of several lines would multiply the nodes.
+            return [Piece(None, None, cuts[0])]
+        ends = [*[None] * (self._low is None), *cuts, *[None] * (self._high is None)]
+        return [Piece(lower, upper) for lower, upper in pairwise(ends)]
+
+    def _is_apart(self, node: Expr) -> bool:
+        return not any(part[0] in self._others for part in dependence(node))
+
+    def _is_inside(self, value: Real) -> bool:
+        return (self._low is None or self._low < value) and (self._high is None or value < self._high)
+
+    def _near(self, value: Real) -> Expr | None:
+        return next((cut for at, cut in self._cuts if may_vanish(at - value)), None)
+
+    def _located(self, mark: Mark) -> Real | None:
+        with suppress(Inadmissible):
+            if mark.place is not None and self._is_apart(mark.place):
+                return self._evaluate.number(mark.place, self._frame)
+        return None
+
+    def _cut_at_formula(self, mark: Mark) -> None:
+        if mark.place is None or (value := self._located(mark)) is None:
+            return
+        if (same := self._near(value)) is not None:
+            if any_nonzero(
+                self._evaluate(subtract(mark.place, same), self._frame, self._need).terms.values()
+            ):
+                raise Inadmissible(_CROSSING)
+        elif self._is_inside(value):
+            self._cuts.append((value, mark.place))
+
+    def _polynomial(self, argument: Expr) -> fmpq_poly:
+        """The argument at the point, nearly, or zero if it is no polynomial in the observation."""
+
+        def make() -> fmpq_poly:
+            group, inner = indeterminate(self._x, self._sample)
+            with suppress(Inadmissible):
+                terms = self._evaluate.regular(argument, inner, VALUE).terms
+                found = {
+                    group.exponents(key)[0]: _midpoint(c) for key, c in terms.items() if not may_vanish(c)
+                }
+                if all(key == key & group.bits for key in terms) and max(found, default=0) <= _HIGHEST_DEGREE:
+                    return fmpq_poly([found.get(k, 0) for k in range(max(found, default=0) + 1)])
+            return fmpq_poly()
+
+        return self._frame.kept((self._x, argument), make)
+
+    def _peaks(self) -> list[fmpq]:
+        """The zeros of the smooth marks, and the stationary points of exponents. These cuts do not move."""
+        found = [
+            value for mark in self._marks if not mark.sharp and (value := self._located(mark)) is not None
+        ]
+        for mark in self._marks:
+            if mark.function == "exp":
+                found += [root for root, _ in _real_roots(self._polynomial(mark.argument).derivative())]
+        return list(filter(self._is_inside, (nearby(value, _PEAK_BITS) for value in found)))
+
+    def _motion(self, argument: Expr) -> int:
+        """The order to which an argument is needed at a fixed observation."""
+        return order(restricted(self._need, self._frame.mask(dependence(argument) - {(self._x, None)})))
+
+    def _cut_at_roots(self, argument: Expr) -> None:
+        """Each step of Newton's method doubles the order to which a cut follows a simple root."""
+        if not self._is_apart(argument):
+            return
+        x, moves = self._x, self._motion(argument)
+        for root, count in _real_roots(self._polynomial(argument)):
+            if self._near(root) is None and self._is_inside(root):
+                if count > 1 and moves:
+                    raise Inadmissible(_CROSSING)
+                place: Expr = number(fraction(_midpoint(root)))
+                step = subtract(x, divide(argument, Derivative(argument, x, None)))
+                for _ in range(max(moves.bit_length(), 1) if count == 1 else 0):
+                    place = Substitute(step, (Binding(x, None, place),))
+                self._cuts.append((root, place))
+
+    def _may_vanish(self, argument: Expr, there: Frame) -> bool:
+        with suppress(Inadmissible):
+            return may_vanish(self._evaluate.number(argument, there))
+        return False
+
+    def _require_zeros_to_follow(self, argument: Expr) -> None:
+        """A zero that lies on a cut by chance shows no change of sign, but leaves it as the point moves."""
+        for _, cut in self._cuts if len(self._need) > 1 else ():
+            there = self._sample.child(
+                {(self._x, None): source(self._evaluate, cut, self._sample)}, dependence(cut)
+            )
+            if self._may_vanish(argument, there) and any_nonzero(
+                self._evaluate(argument, there, self._need).terms.values()
+            ):
+                raise Inadmissible(_CROSSING)
+
+    def _require_no_moving_zero(self, arguments: list[Expr], around: arb) -> None:
+        there = self._sample.child({(self._x, None): at_values([around])})
+        if any(self._motion(argument) and self._may_vanish(argument, there) for argument in arguments):
+            raise Unlocated

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from geomdsl.core.expr import Expr
 from geomdsl.witness.frames import Evaluate, Frame, dependence
+from geomdsl.witness.functions import constant_power
 from geomdsl.witness.jets import Jet
-from geomdsl.witness.monomials import DEGREES, VALUE, Need, divides, raised
-from geomdsl.witness.reals import Inadmissible, ball, may_vanish
+from geomdsl.witness.monomials import DEGREES, POSITION, VALUE, Need, divides, order, raised, require_order
+from geomdsl.witness.reals import ONE, Inadmissible, is_noise
 
 _HIGHEST_ZERO = 16
-_NOISE = 1e-7
 
 
-def _quotient(jet: Jet, divisor: int, need: Need) -> Jet:
-    divided = jet.selected(lambda key: key - divisor if divides(divisor, key) else None)
-    return Jet(divided.keys, divided.data).truncated(need)
-
-
-def _is_noise(jet: Jet) -> bool:
-    return all(may_vanish(entry) and (entry == 0 or ball(entry).rad() < _NOISE) for entry in jet.data.flat)
+def _divided(jet: Jet, divisor: int, need: Need) -> tuple[Jet, Jet]:
+    """The quotient of the numerator by a monomial, and the remainder."""
+    whole = {key: entry for key, entry in jet.terms.items() if divides(divisor, key)}
+    remainder = {key: entry for key, entry in jet.terms.items() if key not in whole}
+    return Jet(whole, jet.shape).times(-divisor, need), Jet(remainder).pruned()
 
 
 def removed(jet: Jet, pole: int, need: Need) -> tuple[Jet, bool]:
@@ -27,25 +25,35 @@ def removed(jet: Jet, pole: int, need: Need) -> tuple[Jet, bool]:
     Otherwise they were tiny balls about zero. Such balls are also dropped where they multiply bare
     random variables, as when a log likelihood ratio has had its limit subtracted.
     """
-    singular = jet.selected(lambda key: None if divides(pole, key) else key).pruned() if pole else None
-    if jet.pole != pole or (singular and not _is_noise(singular)):
+    quotient, singular = _divided(jet, pole, need) if pole else (jet, Jet({}))
+    if jet.pole != pole or not is_noise(singular.terms.values()):
         raise Inadmissible("a Taylor coefficient is taken at a pole")
-    jet = _quotient(jet, pole, need) if pole else jet
-    bare = jet.selected(lambda key: key if key and not key & DEGREES else None).pruned()
-    if bare.keys and _is_noise(bare):
-        return jet.selected(lambda key: None if key in bare.keys else key), False
-    return jet, not (singular and singular.keys)
+    bare = {key: entry for key, entry in quotient.terms.items() if key > POSITION and not key & DEGREES}
+    if bare and is_noise(bare.values()):
+        return quotient.holding({key: e for key, e in quotient.terms.items() if key not in bare}), False
+    return quotient, not singular.terms
 
 
-def unit(evaluate: Evaluate, node: Expr, frame: Frame, need: Need) -> tuple[Jet, int]:
+def _unit(evaluate: Evaluate, node: Expr, frame: Frame, need: Need) -> tuple[Jet, int]:
     """A scalar over the highest monomial in the series that divides its numerator, and that monomial."""
     groups = [group for group in frame.series if group.mask & frame.mask(dependence(node))]
     for depth in range(_HIGHEST_ZERO + 1 if groups else 0):
-        keys = evaluate(node, frame, raised(VALUE, depth * sum(group.unit for group in groups))).pruned().keys
-        if keys:
-            divisor = sum(min(map(group.exponent, keys)) * group.generator() for group in groups)
-            jet = evaluate(node, frame, raised(need, divisor)).pruned()
-            if not all(divides(divisor, key) for key in jet.keys):
+        lowest = evaluate(node, frame, raised(VALUE, depth * sum(group.unit for group in groups))).pruned()
+        if lowest.terms:
+            divisor = sum(group.monomial(min(map(group.exponents, lowest.terms))) for group in groups)
+            jet = evaluate(node, frame, raised(need, divisor))
+            quotient, remainder = _divided(jet, divisor, need) if divisor else (jet, Jet({}))
+            if remainder.terms:
                 raise Inadmissible("a denominator vanishes")
-            return _quotient(jet, divisor, need)._replace(pole=jet.pole), divisor
+            return Jet(quotient.terms, (), jet.pole), divisor
     return evaluate(node, frame, need), 0
+
+
+def negative_power(evaluate: Evaluate, base: Expr, n: int, frame: Frame, need: Need) -> Jet | None:
+    """The nth power of a scalar that has a zero or a pole where the series is taken. Of any other, None."""
+    unit, divisor = _unit(evaluate, base, frame, need)
+    if not divisor and not unit.pole:
+        return None
+    require_order(-n * order(raised(VALUE, divisor + unit.pole)))
+    jet = constant_power(Jet(unit.terms), n * ONE, True, need)
+    return Jet(jet.terms, (), -n * divisor).times(-n * unit.pole, need)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from flint import fmpq
@@ -37,6 +37,7 @@ class Condition(NamedTuple):
     strict: bool
 
 
+@lru_cache(maxsize=1024)
 def condition(bound: Bound) -> Condition:
     high, low = (bound.target, bound.limit) if bound.lower else (bound.limit, bound.target)
     return Condition(subtract(high, low), bound.strict)

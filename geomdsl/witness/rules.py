@@ -12,18 +12,23 @@ from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
 
+from geomdsl.core.build import subtract
 from geomdsl.core.expr import Expr
 from geomdsl.witness import jets
 from geomdsl.witness.frames import Evaluate, Frame
 from geomdsl.witness.jets import Jet
 from geomdsl.witness.monomials import Need
-from geomdsl.witness.reals import ONE, Array, Real, vector
+from geomdsl.witness.reals import ONE, Column, Divergent, Real, Unlocated
 
 # The number of steps in one unit of t at level 0.
 _STEPS = 4
 _LONGEST_SUM = 4096
+# The far points of an endless sum are about 2^n times as far as its last term.
+_FAR = (1, 2, 3, 4, 6, 9, 14, 21)
 Span = tuple[int, int]
 Indices = tuple[int, ...]
+# The positions at which the weighted kernel is above its neighbours, and whether it matters there.
+Humps = dict[int, bool]
 
 
 @lru_cache(maxsize=1 << 15)
@@ -43,9 +48,9 @@ def _node(ends: int, k: int, level: int, precision: int) -> tuple[Real, Real]:
 
 
 @lru_cache(maxsize=256)
-def _nodes(ends: int, indices: Indices, level: int, precision: int) -> tuple[Array, Array]:
+def _nodes(ends: int, indices: Indices, level: int, precision: int) -> tuple[Column, Column]:
     points, weights = zip(*(_node(ends, k, level, precision) for k in indices), strict=True)
-    return vector(list(points)), vector(list(weights))
+    return Column(points), Column(weights)
 
 
 class Piece(NamedTuple):
@@ -66,16 +71,25 @@ class Piece(NamedTuple):
             return [(-near, near)]
         return [(-near if self.ends else -far, far) for far in (16, 14, 12, 10, 8, 7, 6)]
 
-    def widened(self, span: Span, low: bool, high: bool) -> Span | None:
-        wider = span[0] - _STEPS * low, span[1] + _STEPS * high
-        return wider if max(-wider[0], wider[1]) <= _STEPS * (10 - self.ends) else None
+    def widened(self, span: Span, felt: set[int], humps: Humps) -> Span:
+        """`felt` has the positions of the nodes whose terms matter. Those at the ends must not."""
+        # The weights make a hump near each end. Any other that seems negligible may be the foot of a peak.
+        if len(humps) > max(self.ends, 1) and not all(humps.values()):
+            raise Unlocated
+        wider = span[0] - _STEPS * (0 in felt), span[1] + _STEPS * (span[1] - span[0] in felt)
+        if wider != span and max(-wider[0], wider[1]) > _STEPS * (10 - self.ends):
+            raise Divergent
+        return wider
+
+    def trimmed(self, span: Span, felt: set[int]) -> Span:
+        """Even ends make it likelier that integrands share their nodes."""
+        if not felt:
+            return span
+        first, last = span[0] + min(felt), span[0] + max(felt)
+        return max(span[0], (first - 1) // 2 * 2), min(span[1], (last + 2) // 2 * 2)
 
     def indices(self, span: Span, level: int) -> list[int]:
         return list(range(span[0] << level, (span[1] << level) + 1))
-
-    def edges(self, count: int) -> tuple[slice, slice]:
-        """Where, among the nodes of level 0, the terms must be negligible."""
-        return slice(0, 1), slice(count - 1, count)
 
     def outermost(self) -> list[tuple[int, int]]:
         """At each end where terms must fall, the positions of the last node and the one before."""
@@ -89,20 +103,19 @@ class Piece(NamedTuple):
     def _length(self, evaluate: Evaluate, frame: Frame, need: Need) -> Jet:
         if self.lower is None or self.upper is None:
             return jets.scalar(ONE)
-        return jets.subtract(evaluate(self.upper, frame, need), evaluate(self.lower, frame, need), need)
+        return evaluate.regular(subtract(self.upper, self.lower), frame, need)
 
     def points(self, evaluate: Evaluate, frame: Frame, indices: Indices, level: int, need: Need) -> Jet:
-        start = evaluate(next(end for end in self if end is not None), frame, need)
+        start = evaluate.regular(next(end for end in self if end is not None), frame, need)
         length, steps = self._length(evaluate, frame, need), _nodes(self.ends, indices, level, ctx.prec)[0]
         # Enough bits to keep the distance from an end, which a singular integrand will ask for.
         reach = sinh(max(map(abs, indices)) / (_STEPS << level)) * (0, 1.5, 5)[self.ends]
         with ctx.workprec(ctx.prec + 32 + int(reach)):
-            moved = length.holding(length.data * (-steps if self.lower is None else steps))
-            return jets.add([start, moved], need)
+            moved = length.scaled(-steps if self.lower is None and self.ends else steps)
+            return jets.add([start, moved], need).reshaped((1,))
 
     def weights(self, evaluate: Evaluate, frame: Frame, indices: Indices, level: int, need: Need) -> Jet:
-        length = self._length(evaluate, frame, need)
-        return length.holding(length.data * _nodes(self.ends, indices, level, ctx.prec)[1])
+        return self._length(evaluate, frame, need).scaled(_nodes(self.ends, indices, level, ctx.prec)[1])
 
 
 class Run(NamedTuple):
@@ -117,15 +130,20 @@ class Run(NamedTuple):
     def spans(self, bits: int) -> list[Span]:
         return [(0, 47 if self.size is None else self.size - 1)]
 
-    def widened(self, span: Span, low: bool, high: bool) -> Span | None:
-        return (0, 3 * span[1]) if 3 * span[1] <= _LONGEST_SUM else None
+    def widened(self, span: Span, felt: set[int], humps: Humps) -> Span:
+        """The last four terms and the far ones must not matter. The farthest is beyond any widening."""
+        if self.size or (max(felt, default=0) <= span[1] - 4 and max(humps, default=0) <= span[1]):
+            return span
+        if 3 * span[1] > _LONGEST_SUM or span[1] + len(_FAR) in felt:
+            raise Divergent
+        return 0, 3 * span[1]
+
+    def trimmed(self, span: Span, felt: set[int]) -> Span:
+        return span
 
     def indices(self, span: Span, level: int) -> list[int]:
-        far = [-((span[1] << n) + n % 2) for n in (1, 2, 3, 4, 6, 9, 14, 21)] if self.size is None else []
+        far = [-((span[1] << n) + n % 2) for n in _FAR] if self.size is None else []
         return [*range(span[1] + 1), *far]
-
-    def edges(self, count: int) -> tuple[slice, slice]:
-        return slice(0, 0), slice(count - 12 if self.size is None else count, count)
 
     def outermost(self) -> list[tuple[int, int]]:
         return [] if self.size else [(-1, -2)]
@@ -134,11 +152,11 @@ class Run(NamedTuple):
         return (0,) if self.size else (0, -(1 << 160), -(1 << 480))
 
     def points(self, evaluate: Evaluate, frame: Frame, indices: Indices, level: int, need: Need) -> Jet:
-        steps = jets.constant(vector([fmpq(abs(k)) for k in indices]))
-        return jets.add([evaluate(self.start, frame, need), steps], need)
+        steps = jets.scalar(Column(fmpq(abs(k)) for k in indices))
+        return jets.add([evaluate.regular(self.start, frame, need), steps], need).reshaped((1,))
 
     def weights(self, evaluate: Evaluate, frame: Frame, indices: Indices, level: int, need: Need) -> Jet:
-        return jets.constant(vector([fmpq(max(-k, 1)) for k in indices]))
+        return jets.scalar(Column(fmpq(max(-k, 1)) for k in indices))
 
 
 Rule = Piece | Run

@@ -10,19 +10,23 @@ from random import Random
 from time import monotonic
 
 from geomdsl.core.algebra import Context, Relation, Trial, Unsupported
-from geomdsl.core.expr import Block, Coefficient, Delta, Number, Power
+from geomdsl.core.expr import Block, Coefficient, Delta, Field, Number, Power
+from geomdsl.witness.assumptions import leaves
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.examine import EXACT, Outcome, examine, simplified, witness
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.problem import Problem
-from geomdsl.witness.reals import PRECISION, Inadmissible, TooCostly
-from geomdsl.witness.sampling import Sampler, Style
+from geomdsl.witness.reals import PRECISION, Inadmissible, TooCostly, Unlocated
+from geomdsl.witness.sampling import draw
+from geomdsl.witness.traits import Method, Style, Traits
 
 # Bits for a closer look: with quadrature, at a costly claim, and otherwise.
 _FINE_QUADRATURE, _FINE_COSTLY, _FINE = 192, 512, 4096
 _FEWEST_DIGITS, _GOOD_DIGITS = 2, 6
-# Draws in one dimension before going on to the next, and in all for each point that is wanted.
-_TRIES, _PATIENCE = 12, 25
+# Draws in one dimension before going on to the next; in all; and besides for each point that is wanted.
+_TRIES, _DRAWS, _PATIENCE = 12, 400, 25
+# Perturbed solutions to try in dimension 2. There are more entries to perturb in higher ones.
+_PERTURBATIONS = 8
 # A draw that fails after much work, as a divergent integral does, counts once more for each of these.
 _DRAW = 1500
 # An instance that takes less work than this is cheap.
@@ -41,11 +45,15 @@ def search(context: Context, relation: Relation, seconds: float, points: int = 6
         return Trial(reason="the claim is nested too deeply to evaluate")
 
 
+class _Found(Exception):
+    """A witness: its outcome, precision and style."""
+
+
 class _Search:
     def __init__(self, problem: Problem, deadline: float, points: int) -> None:
         self._problem, self._deadline, self._wanted = problem, deadline, points
         self._domain = Domain(problem, deadline)
-        self._sampler = Sampler(problem, self._domain)
+        self._traits = Traits(problem)
         self._blocks = [block for block in problem.context.blocks if not block.single]
         self._random = Random(0)
         self._agreed: list[int] = []
@@ -56,7 +64,8 @@ class _Search:
         self._has_exponents = not problem.densities and any(
             isinstance(n, Power) and not isinstance(n.exponent, Number) for n in problem.nodes
         )
-        self._work = 0
+        self._work = self._draws = 0
+        self._most_draws = _DRAWS + _PATIENCE * points
         self._obstacles: Counter[str] = Counter()
         # The seconds that an instance has taken, by its total dimension.
         self._costs: dict[int, float] = {}
@@ -96,11 +105,15 @@ class _Search:
         flat = (turn + attempt // 4) % 2 == 0 or dimension > 1 + (turn % 4 == 3)
         # With few points there may be no second turn, so the first one has such a density.
         flat &= not (self._starts_curved and turn == 0 and dimension == 1 and attempt < 4)
-        assumed = bool(self._problem.equations)
-        rigid = assumed and attempt % 2 == 0 and (turn % 4 == 3 if self._agreed else attempt > 1)
-        hyperbolic = assumed and not rigid and turn % 3 == 1 and attempt < 6
-        general = not hyperbolic and (turn + attempt) % 3 == 0
-        return Style(spread, flat, general, rigid, hyperbolic, exponents)
+        return Style(spread, flat, self._method(turn, attempt), exponents)
+
+    def _method(self, turn: int, attempt: int) -> Method:
+        if self._problem.equations:
+            if attempt % 2 == 0 and (turn % 4 == 3 if self._agreed else attempt > 1):
+                return "rigid"
+            if turn % 3 == 1 and attempt < 6:
+                return "hyperbolic"
+        return "special" if (turn + attempt) % 3 else "general"
 
     def _has_enough(self) -> bool:
         ample = self._wanted <= _FEW and self._work > _AMPLE
@@ -108,44 +121,68 @@ class _Search:
         return len(self._agreed) >= min(least if ample else self._wanted, self._wanted)
 
     def run(self) -> Trial:
-        draws = 0
-        for turn, dimensions in self._schedule():
-            total = sum(dimensions.values())
-            for attempt in range(_TRIES * (3 if self._problem.equations else 1)):
-                draws += 1
-                if monotonic() > self._deadline:
-                    return self._result("out of time")
-                if self._has_enough() or draws > 400 + _PATIENCE * self._wanted:
-                    return self._result("")
-                start, self._domain.latest = monotonic(), None
-                try:
-                    style = self._style(turn, attempt, total - len(dimensions) + 1)
-                    instance = self._sampler.draw(dimensions, style, self._random)
-                    outcome, precision = self._look(instance, draws)
-                except Inadmissible as obstacle:
-                    self._obstacles[str(obstacle)] += 1
-                    draws += self._domain.latest.work // _DRAW if self._domain.latest else 0
-                    continue
-                except TooCostly as obstacle:
-                    self._obstacles[str(obstacle)] += 1
-                    self._costs[total] = self._deadline - start
-                    break
-                self._costs[total] = monotonic() - start
-                self._work += outcome.evaluator.work
-                if outcome.fault is not None:
-                    return self._refutation(outcome, precision, style)
-                if outcome.digits >= _FEWEST_DIGITS or self._wanted == 1:
-                    self._agreed.append(outcome.digits)
-                    self._general |= not (instance.unsolved or instance.special)
-                    break
-                self._obstacles["too many digits were lost"] += 1
-        raise AssertionError("the schedule has no end")
+        try:
+            self._survey()
+            if self._wanted > _FEW and not self._general:
+                self._perturb()
+        except _Found as found:
+            return self._refutation(*found.args)
+        return self._result()
 
-    def _look(self, instance: Instance, draws: int) -> tuple[Outcome, int]:
+    def _survey(self) -> None:
+        """One admissible instance for each entry of the schedule, until there are enough."""
+        for turn, dimensions in self._schedule():
+            dimension = sum(dimensions.values()) - len(dimensions) + 1
+            for attempt in range(_TRIES * (3 if self._problem.equations else 1)):
+                if monotonic() > self._deadline or self._has_enough() or self._draws > self._most_draws:
+                    return
+                if self._try(dimensions, self._style(turn, attempt, dimension)):
+                    break
+
+    def _perturb(self) -> None:
+        """Where the assumptions have shown only special solutions, look for more beside the constant ones."""
+        has_fields = any(isinstance(leaf, Field) for leaf in leaves({}, *self._problem.equations))
+        sizes = [size for size in self._sizes(0) if sum(size) > len(size) or not size] if has_fields else []
+        for size in sizes:
+            for _ in range(_PERTURBATIONS * max(sum(size) - len(size), 1) ** 2):
+                if monotonic() < self._deadline:
+                    self._try(dict(zip(self._blocks, size, strict=True)), Style(0, True, "perturbed"))
+
+    def _try(self, dimensions: dict[Block, int], style: Style) -> bool:
+        """Draw and examine one instance. Whether there is no more to be done in these dimensions."""
+        total, start = sum(dimensions.values()), monotonic()
+        self._draws, self._domain.latest = self._draws + 1, None
+        try:
+            instance = draw(self._traits, self._domain, dimensions, style, self._random)
+            outcome, precision = self._look(instance)
+        except Inadmissible as obstacle:
+            self._obstacles[str(obstacle)] += 1
+            self._draws += self._domain.latest.work // _DRAW if self._domain.latest else 0
+            return False
+        except TooCostly as obstacle:
+            self._obstacles[str(obstacle)] += 1
+            self._costs[total] = self._deadline - start
+            # What is too large in the lowest dimensions will be so with most values.
+            self._draws += self._most_draws // 3 if total == len(dimensions) else 0
+            return True
+        self._costs[total] = monotonic() - start
+        self._work += outcome.evaluator.work
+        if outcome.fault is not None:
+            raise _Found(outcome, precision, style)
+        if outcome.digits < _FEWEST_DIGITS and self._wanted > 1:
+            self._obstacles["too many digits were lost"] += 1
+            return False
+        self._agreed.append(outcome.digits)
+        self._general |= not (instance.unsolved or instance.special)
+        return True
+
+    def _look(self, instance: Instance) -> tuple[Outcome, int]:
         """Examine an instance, and again more finely where a tiny difference could be hiding."""
         problem, domain = self._problem, self._domain
         # Now and then start finely, in case only rounding hides that a denominator is not zero.
-        precision = _FINE if draws % 16 == 0 and not self._agreed and not problem.densities else PRECISION
+        precision = (
+            _FINE if self._draws % 16 == 0 and not self._agreed and not problem.densities else PRECISION
+        )
         outcome = examine(problem, domain, instance, precision)
         evaluator = outcome.evaluator
         if outcome.fault is not None:
@@ -169,7 +206,13 @@ class _Search:
         )
         for size in (size for size in lower for _ in range(4)):
             with suppress(Inadmissible, TooCostly):
-                instance = self._sampler.draw(dict(zip(self._blocks, size, strict=True)), style, self._random)
+                instance = draw(
+                    self._traits,
+                    self._domain,
+                    dict(zip(self._blocks, size, strict=True)),
+                    style,
+                    self._random,
+                )
                 smaller = examine(self._problem, self._domain, instance, precision)
                 if smaller.is_plain:
                     outcome = smaller
@@ -177,12 +220,14 @@ class _Search:
         outcome = simplified(self._problem, self._domain, outcome, precision)
         return Trial(witness(self._problem, outcome, precision))
 
-    def _result(self, reason: str) -> Trial:
+    def _result(self) -> Trial:
         if not self._agreed:
             common = "; ".join(obstacle for obstacle, _ in self._obstacles.most_common(2))
-            return Trial(reason=f"no admissible instance was found: {common or reason}")
-        special = "" if self._general else "only special solutions of the assumptions were tried"
+            return Trial(reason=f"no admissible instance was found: {common or 'out of time'}")
+        reason = "" if self._general else "only special solutions of the assumptions were tried"
+        if self._obstacles[unlocated := str(Unlocated())]:
+            reason = f"some instances were passed over, as {unlocated}"
         # A few ill-conditioned instances say nothing against the others.
         good = [digits for digits in self._agreed if digits >= _GOOD_DIGITS]
         counted = good if 2 * len(good) > len(self._agreed) else self._agreed
-        return Trial(None, len(counted), min(counted), special)
+        return Trial(None, len(counted), min(counted), reason)

@@ -101,3 +101,34 @@ model Wave {
   theorem mixed: ∂_u ∂_v (∂_u ∂_u log(f) + u ∂_u ∂_v f - exp(f) ∂_v ∂_v f) = 0
   refute static: ∂_v f = 0
 }
+
+# Flat space meets the assumption, and so do waves on it, which need four dimensions.
+manifold Vacuum extends Riemannian {
+  assume vacuum: Ric_{ij} = 0
+  theorem no_scalar: R = 0
+  refute flat: Riem_{ijk}^l = 0
+}
+
+manifold Centred {
+  coordinates θ^i
+  indices i j over θ
+  scalar q(x, θ) > 0, φ(x, θ), ω(x, θ)
+  density ∝ q for x in (0, 1)
+  assume centred: E[φ] = 0
+  assume orthogonal: E[ω ∂_i ℓ] = 0
+  theorem slope: E[∂_i φ] = -E[φ ∂_i ℓ], ∂_i E[ω] = E[∂_i ω]
+  refute no_slope: E[∂_i φ] = 0
+  refute no_variance: E[φ^2] = 0
+  refute also_centred: E[ω] = 0
+}
+
+# Only the density is free to make the statistic unbiased.
+manifold Unbiased {
+  coordinates θ
+  scalar q(x, θ) > 0, T(x)
+  density ∝ q for x in (0, 1)
+  assume unbiased: E[T] = θ
+  theorem covariance: E[T ∂_θ ℓ] = 1
+  theorem cramer_rao: E[(T - θ)^2] E[(∂_θ ℓ)^2] >= 1
+  refute efficient: E[(T - θ)^2] E[(∂_θ ℓ)^2] = 1
+}

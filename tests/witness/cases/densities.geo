@@ -81,3 +81,63 @@ model Trinomial {
   theorem first_count: E[x] = 3 a / (1 + a + b)
   refute uncorrelated: E[x y] = E[x] E[y]
 }
+
+model DoubleWell {
+  coordinates a > 1
+  density ∝ exp(-a (x (x - 12))^2) for x in (-∞, ∞)
+  theorem both_wells: E[x] = 6
+  refute one_well: E[x] = 0
+}
+
+model FarCounts {
+  coordinates 0 < p < 1
+  density ∝ (p exp(-2) 2^x + (1 - p) exp(-1500) 1500^x) / factorial(x) for x in {0, 1, ...}
+  theorem far_component: E[x] = 2 p + 1500 (1 - p)
+}
+
+model Roots {
+  coordinates μ
+  density ∝ exp(-x^2) for x in (-∞, ∞)
+  # Twice the density of x³ + x, whose zero no formula here gives.
+  theorem moving_root: (∂_μ ∂_μ E[abs(x^3 + x - μ)] at μ = 0) = 2/sqrt(π)
+  refute fixed_root: ∂_μ ∂_μ E[abs(x^3 + x - μ)] = 0
+}
+
+model Oblique {
+  coordinates v, s > 0
+  density ∝ exp(-(x^2 + y^2 + z^2) / (2 s)) for x, y, z in (-∞, ∞)
+  theorem law_of_the_sum: ∂_v ∂_v E[abs(x + y + z - v)] = 2 exp(-v^2 / (6 s)) / sqrt(6 π s)
+  refute law_of_one: ∂_v ∂_v E[abs(x + y + z - v)] = 2 exp(-v^2 / (2 s)) / sqrt(2 π s)
+}
+
+# The factor exp(x) exp(-x) hides that an integrand is a polynomial, so the right sides are by quadrature.
+model KnownMoments {
+  coordinates a > 3, b > 0, γ
+  density ∝ (x - γ)^(a - 1) exp(-b (x - γ)^2) for x in (γ, ∞)
+  let f := x^3 log(x - γ)^2 + 1/(x - γ)
+  theorem against_quadrature: E[f] = E[f exp(x) exp(-x)], ∂_a ∂_γ E[f] = ∂_a ∂_γ E[f exp(x) exp(-x)]
+  refute without_the_reciprocal: E[f] = E[x^3 log(x - γ)^2]
+}
+
+model Reflected {
+  coordinates a > 3, b > 0
+  density ∝ (-x)^(-a - 1) exp(b/x) for x in (-∞, 0)
+  theorem inverse_gamma: E[x] = -b/(a - 1), E[log(-x)] = log(b) - digamma(a), ψ = lgamma(a) - a log(b)
+  refute gamma: E[x] = -a/b
+}
+
+model Sample {
+  coordinates μ, λ > 0, -1 < ρ < 1, w > 0
+  density ∝ exp(-(x - μ)^2 - y^2 + 2 ρ (x - μ) y - λ z) for x, y in (-∞, ∞), z in (0, ∞), t in (0, w)
+  theorem moments: E[x y z t] = ρ w / (4 λ (1 - ρ^2)), E[∂_ρ ℓ ∂_λ ℓ] = 0
+  theorem mass: (exp(ℓ) at x = μ, y = 0, z = 0, t = 0) = λ sqrt(1 - ρ^2) / (π w)
+  refute uncorrelated: E[x y z t] = 0
+}
+
+manifold Modulus {
+  coordinates θ^i
+  scalar q(x, θ) > 0, φ(x, θ)
+  density ∝ q for x in (0, 1)
+  theorem triangle: E[abs(φ)] + 1/1000 >= abs(E[φ])
+  refute one_sign: E[abs(φ)] = abs(E[φ])
+}

@@ -1,0 +1,110 @@
+"""Choosing how to integrate: from known moments, in stages, or by quadrature alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from geomdsl.core import build
+from geomdsl.core.expr import Binding, Density, Derivative, Expectation, Expr, Interval, LogMass, Substitute
+from geomdsl.witness import functions, jets, quadrature
+from geomdsl.witness.frames import Evaluate, Frame, Part, dependence, in_order
+from geomdsl.witness.jets import Jet
+from geomdsl.witness.laws import Law, law_of
+from geomdsl.witness.monomials import Need, restricted
+from geomdsl.witness.nodes import Integral, KnownIntegral, has_dependent_sum, iterated, mass
+from geomdsl.witness.pieces import marks
+from geomdsl.witness.reals import ONE, ZERO, Column, NotPolynomial, Real
+
+Average = Expectation | LogMass | Integral
+
+
+def integrate(evaluate: Evaluate, node: Average, frame: Frame, need: Need) -> Jet:
+    if frame.bindings and (outer := frame.parent) and outer.parent:
+        # A moved integral that the enclosing frame does not affect is computed once, outside it.
+        moved = Substitute(node, frame.bindings)
+        seen = dependence(moved)
+        if seen.isdisjoint(outer.sources) and restricted(need, outer.mask(seen)) == need:
+            return evaluate(moved, outer, need)
+    if law := law_of(evaluate, node.density, frame):
+        with suppress(NotPolynomial):
+            return _from_moments(law, node, need)
+    match node:
+        case Expectation(operand, density):
+            return evaluate(build.divide(Integral(operand, density), mass(density)), frame, need)
+        case LogMass(density):
+            return evaluate(build.call("log", mass(density)), frame, need)
+        case KnownIntegral():
+            raise NotPolynomial
+    if columns := [part for part in in_order(dependence(node)) if part in frame.columns]:
+        return _node_by_node(evaluate, node, columns, frame, need)
+    if has_dependent_sum(node.density):
+        return evaluate(iterated(node, Integral), frame, need)
+    for staged in _stagings(evaluate, node, law, need):
+        with suppress(NotPolynomial):
+            return evaluate(staged, frame, need)
+    return quadrature.integrate(evaluate, node, frame, need)
+
+
+def _from_moments(law: Law, node: Average, need: Need) -> Jet:
+    if isinstance(node, Integral):
+        return law.integral(node.operand, need).scaled(functions.coefficients("exp", 1, law.log_scale)[0])
+    total = law.moments(need)(0)
+    if isinstance(node, LogMass):
+        return jets.add([functions.apply("log", [], total, need), jets.scalar(law.log_scale)], need)
+    integral = law.integral(node.operand, need)
+    return jets.multiply(functions.constant_power(total, -ONE, True, need), integral, need)
+
+
+def _stagings(evaluate: Evaluate, node: Integral, law: Law | None, need: Need) -> Iterator[Expr]:
+    """Forms that leave one observation to quadrature, if the moments of the others are then known."""
+    observations = node.density.observations
+    if len(observations) == 1:
+        return
+    for mark in marks(node.operand, frozenset(observations)) if law else ():
+        if law and mark.function == "abs" and len(mark.argument.variables.intersection(observations)) > 1:
+            with suppress(NotPolynomial):
+                polynomial = evaluate.regular(mark.argument, law.inner, need)
+                for axis, line in law.lines.items():
+                    powers = jets.by_monomial(polynomial, line.bits)
+                    if powers.keys() - {0} == {*line.generators} and powers[line.generators[0]].value() != 0:
+                        yield _sheared(node, axis, mark.argument)
+                        break
+    yield iterated(node, KnownIntegral)
+
+
+def _sheared(node: Integral, axis: int, argument: Expr) -> Expr:
+    """One observation, on a whole line, is measured from the zero of an argument that is affine in it."""
+    observations, supports, kernel, _ = node.density
+    y = observations[axis]
+    root = Substitute(build.divide(argument, Derivative(argument, y, None)), (Binding(y, None, build.ZERO),))
+    shear = (Binding(y, None, build.subtract(y, root)),)
+    others = Density(
+        observations[:axis] + observations[axis + 1 :],
+        supports[:axis] + supports[axis + 1 :],
+        Substitute(kernel, shear),
+        False,
+    )
+    inner = KnownIntegral(Substitute(node.operand, shear), others)
+    halves = Interval(None, build.ZERO), Interval(build.ZERO, None)
+    return build.add(*(Integral(inner, Density((y,), (half,), build.ONE, False)) for half in halves))
+
+
+def _node_by_node(evaluate: Evaluate, node: Integral, columns: list[Part], frame: Frame, need: Need) -> Jet:
+    """An integral inside another, once for each node of that."""
+
+    def entry(value: Real, n: int) -> Real:
+        return value.values[n] if isinstance(value, Column) else value
+
+    def at_node(part: Part, n: int, inner: Need) -> Jet:
+        jet = frame.value(part, inner)
+        return jet.holding(jets.nonzero({key: entry(value, n) for key, value in jet.terms.items()}))
+
+    frames = (
+        frame.child({part: partial(at_node, part, n) for part in columns}, columns, nodes=0)
+        for n in range(frame.columns[columns[0]])
+    )
+    found = jets.common_pole([evaluate(node, inner, need) for inner in frames], need)
+    keys = dict.fromkeys(key for jet in found for key in jet.terms)
+    return found[0].holding({key: Column(jet.terms.get(key, ZERO) for jet in found) for key in keys})
