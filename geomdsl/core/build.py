@@ -23,7 +23,7 @@ from geomdsl.core.expr import (
     Take,
 )
 
-# Larger powers of numbers are left to the algebras, which refuse those past their limits.
+# Larger products and powers of numbers are left to the algebras, which refuse those past their limits.
 _FOLDED_BITS = 4096
 
 
@@ -33,6 +33,10 @@ def number(value: int | Fraction) -> Number:
 
 
 ZERO, ONE, MINUS_ONE, HALF = number(0), number(1), number(-1), number(Fraction(1, 2))
+
+
+def _bits(constant: Number) -> int:
+    return constant.value.numerator.bit_length() + constant.value.denominator.bit_length()
 
 
 def zero(shape: Shape) -> Expr:
@@ -58,7 +62,7 @@ def contract(factors: Iterable[tuple[Expr, Sequence[Hashable]]], output: Sequenc
     """Einstein summation with any labels, as in `contract([(a, "ij"), (b, "j")], "i")`."""
     pairs = list(factors)
     numbers = [factor for factor, _ in pairs if isinstance(factor, Number)]
-    if numbers or not pairs:
+    if not pairs or len(numbers) == 1 or 0 < sum(map(_bits, numbers)) <= _FOLDED_BITS:
         constant = numbers[0] if len(numbers) == 1 else number(prod(factor.value for factor in numbers))
         pairs = [pair for pair in pairs if not isinstance(pair[0], Number)]
         if constant is not ONE or not pairs:
@@ -91,8 +95,7 @@ def power(base: Expr, exponent: Expr) -> Expr:
         return base
     if isinstance(base, Number) and isinstance(exponent, Number) and exponent.value.denominator == 1:
         value, n = base.value, exponent.value.numerator
-        bits = value.numerator.bit_length() + value.denominator.bit_length()
-        if (value or n >= 0) and bits * abs(n) <= _FOLDED_BITS:
+        if (value or n >= 0) and _bits(base) * abs(n) <= _FOLDED_BITS:
             return Number(value**n)
     return Power(base, exponent)
 
