@@ -172,22 +172,22 @@ class ComponentAlgebra:
             return [(self._field.to_expr(value), signs) for value, signs in needed]
 
     def show(self, expr: Expr, indices: Sequence[Index], notation: Notation) -> Shown:
-        from geomdsl.components.display import Display, nested, without
+        from geomdsl.components.display import Display, nested
 
         with self._claim(expr) as ledger:
             entries = self._reduced(expr, ledger)
-            display = Display(self._evaluator, without(notation, expr), list(ledger.conditions))
+            display = Display(self._evaluator, notation, list(ledger.conditions), expr)
             return Shown(nested(expr.shape, lambda index: display.text(entries.get(index, self._field.zero))))
 
     def table(
         self, expr: Expr, indices: Sequence[Index], notation: Notation
     ) -> list[tuple[tuple[str, ...], str]]:
         """The non-zero components up to symmetry, by the names of the coordinates."""
-        from geomdsl.components.display import Display, coordinate_name, distinct_components, without
+        from geomdsl.components.display import Display, coordinate_name, distinct_components
 
         with self._claim(expr) as ledger:
             entries = self._reduced(expr, ledger)
-            display = Display(self._evaluator, without(notation, expr), list(ledger.conditions))
+            display = Display(self._evaluator, notation, list(ledger.conditions), expr)
             array = {index: self._evaluator.values.code(entry) for index, entry in entries.items() if entry}
             return [
                 (

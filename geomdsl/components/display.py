@@ -13,12 +13,16 @@ from geomdsl.components.jets import jet_of
 from geomdsl.components.values import Array
 from geomdsl.core import build
 from geomdsl.core.algebra import Index, Notation, Text, Undefined, Unsupported
-from geomdsl.core.expr import Block, Derivative, Expr, Shape, Take, Variable
+from geomdsl.core.expr import Block, Derivative, Expr, Shape, Take, Variable, walk
 from geomdsl.printing.text import Piece, Printer, name, to_text
 from geomdsl.scalars import ANY, NONZERO, POSITIVE, Condition, Scalar
+from geomdsl.scalars.generator import under
 
-# Names are looked for only in results and definitions with at most this many terms.
+# Names are looked for only in results and definitions with at most so many terms and generators.
 _MOST_TERMS = 400
+_MOST_GENERATORS = 60
+# Of more definitions than this, only the latest are tried, with those in the shown expression first.
+_MOST_DEFINITIONS = 12
 # A name takes the place of a coordinate or a constant only if the formula shrinks to this fraction.
 _WORTH_HIDING_A_SYMBOL = 0.7
 
@@ -32,9 +36,18 @@ class _Definition(NamedTuple):
 class Display:
     """Prints where `conditions` hold, with the names of the block's own definitions where they help."""
 
-    def __init__(self, evaluator: Evaluator, notation: Notation, conditions: Collection[Condition]) -> None:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        notation: Notation,
+        conditions: Collection[Condition],
+        shown: Expr | None = None,
+    ) -> None:
         self._evaluator, self._field, self._conditions = evaluator, evaluator.field, conditions
-        self._notation = notation
+        self._shown = shown
+        # A definition is not shown as its own name, nor by later ones, which may rest on it.
+        earlier = takewhile(lambda pair: pair[0] is not shown, notation.definitions.items())
+        self._notation = notation._replace(definitions=dict(earlier))
         self._texts: dict[Scalar, str] = {}
 
     def text(self, scalar: Scalar) -> str:
@@ -62,7 +75,10 @@ class Display:
     def _definitions(self) -> list[_Definition]:
         """Those that are defined wherever the printed expression is, the latest first."""
         found, field = [], self._field
-        for expr, label in reversed(list(self._notation.definitions.items())):
+        definitions = self._notation.definitions
+        used = set(walk(self._shown)) if self._shown else ()
+        tried = sorted(reversed(list(definitions)), key=lambda expr: expr not in used)[:_MOST_DEFINITIONS]
+        for expr, label in [pair for pair in definitions.items() if pair[0] in tried][::-1]:
             with suppress(Undefined, Unsupported), field.record(propagate=False) as ledger:
                 value = self._evaluator.scalar(expr)
                 defined = all(
@@ -71,8 +87,11 @@ class Display:
                 )
                 plain = value.generator is not None and value.generator.is_leaf
                 if defined and value.leaves and value.size <= _MOST_TERMS and not plain:
-                    found.append(_Definition(label, value, Variable(label, "constant")))
+                    found.append(_Definition(label, value, self._symbol(label)))
         return found
+
+    def _symbol(self, label: str) -> Variable:
+        return self._evaluator.memo.setdefault(label, Variable(label, "constant"))
 
     def _is_settled(self, condition: Condition) -> bool:
         return (
@@ -111,7 +130,8 @@ class Display:
         return build.multiply(self._named(coefficient), field.to_expr(monomial, self._conditions))
 
     def _named(self, scalar: Scalar) -> Expr:
-        for definition in self._definitions if scalar.size <= _MOST_TERMS else ():
+        small = scalar.size <= _MOST_TERMS and len(under(scalar)) <= _MOST_GENERATORS
+        for definition in self._definitions if small else ():
             if options := list(self._rewritings(scalar, definition)):
                 scalar = min([(scalar, 1.0), *options], key=lambda pair: self._length(pair[0]) / pair[1])[0]
         return self._field.to_expr(scalar, self._conditions)
@@ -129,7 +149,7 @@ class Display:
         field, value = self._field, definition.value
         for generator in value.generators:
             # A definition that is one generator is found in the written expression.
-            if generator.order or not generator.leaves or generator.value == value:
+            if generator.order or generator.value == value or generator.leaves.isdisjoint(scalar.leaves):
                 continue
             rewritten = None
             with suppress(Undefined, Unsupported), field.record(propagate=False):
@@ -162,12 +182,6 @@ class Display:
             parts = field.coefficients(factor, old) or {0: factor}
             result *= field.dot([(part, new**degree) for degree, part in parts.items()]) ** exponent
         return result
-
-
-def without(notation: Notation, expr: Expr) -> Notation:
-    """A definition is not shown as its own name, nor by later ones, which may rest on it."""
-    earlier = takewhile(lambda pair: pair[0] is not expr, notation.definitions.items())
-    return notation._replace(definitions=dict(earlier))
 
 
 def nested(shape: Shape, entry: Callable[[tuple[Block, ...]], str], index: tuple[Block, ...] = ()) -> Text:

@@ -62,7 +62,7 @@ class Evaluator:
         self.jets = Jets(self)
         self.averages = Averages(self, standardise)
         self.hypotheses = Hypotheses(self)
-        # What the solver has made of equations that it may meet again.
+        # What the solver and the display have made that they may need again.
         self.memo: dict[Hashable, Any] = {}
         self._arrays: dict[Expr, tuple[Array, Ledger]] = {}
         self._matrices: dict[tuple[object, ...], Matrix] = {}

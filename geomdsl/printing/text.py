@@ -35,6 +35,11 @@ from geomdsl.core.expr import (
 )
 from geomdsl.core.functions import FUNCTIONS
 
+# Python is slow to write a number of many more bits than this, and soon refuses.
+_SHORT_NUMBER = 2000
+# Text writes out what an expression shares, so it can be exponentially longer.
+_LONGEST_TEXT = 10_000_000
+
 
 class Level(IntEnum):
     """How tightly a piece binds. `FACTOR` is a power, a derivative or a name with indices."""
@@ -75,7 +80,12 @@ def indexed(text: str) -> Piece:
 
 def number(value: int | Fraction) -> Piece:
     level = Level.ATOM if value.denominator == 1 else Level.QUOTIENT
-    return Piece(str(abs(value)), level, value < 0)
+    size = abs(value)
+    if max(size.numerator, size.denominator).bit_length() <= _SHORT_NUMBER:
+        return Piece(str(size), level, value < 0)
+    from flint import fmpq
+
+    return Piece(str(fmpq(size.numerator, size.denominator)), level, value < 0)
 
 
 def call(function: str, *arguments: Piece) -> Piece:
@@ -174,6 +184,9 @@ class Printer:
                 isinstance(expr, Take) and isinstance(expr.operand, Variable)
             )
             self._pieces[expr] = name(known, not plain) if known else self._print(expr)
+            if len(self._pieces[expr].body) > _LONGEST_TEXT:
+                del self._pieces[expr]
+                raise Unsupported(f"a formula grows past the limit of {_LONGEST_TEXT:,} characters")
         return self._pieces[expr]
 
     def _print(self, expr: Expr) -> Piece:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from geomdsl.scalars.knowledge import Knowledge
 
 _MOST_ROUNDS = 4
+_FEW_POWERS = 8
 _PLACEHOLDERS = tuple(Variable(name, "constant") for name in "abc")
 
 
@@ -138,8 +139,19 @@ def _compose_polynomial(value: Scalar, images: Mapping[Generator, Scalar]) -> Sc
     generator = next((generator for generator in changed if images[generator].below), changed[0])
     if value.generator:
         return images[generator]
-    image, parts = images[generator], by_degree(value, generator).items()
-    return dot(field, [(_compose_polynomial(c, images), image.raised(k)) for k, c in parts])
+    parts = [(k, _compose_polynomial(part, images)) for k, part in by_degree(value, generator).items()]
+    return _at(parts, images[generator])
+
+
+def _at(parts: list[tuple[int, Scalar]], point: Scalar) -> Scalar:
+    """Σ c point^k over pairs (k, c) in rising order. A long sum is halved, so that it needs few powers."""
+    if len(parts) <= _FEW_POWERS:
+        return dot(point.field, [(c, point.raised(k)) for k, c in parts])
+    half = len(parts) // 2
+    start = parts[half][0]
+    return _at(parts[:half], point) + point.raised(start) * _at(
+        [(k - start, c) for k, c in parts[half:]], point
+    )
 
 
 class Substitution:

@@ -18,6 +18,7 @@ from geomdsl.scalars.structure import factor_with_sines, is_integer, primes, sum
 # exp(q t) is a power of an earlier exp(q0 t) if q/q0 is within these; otherwise it is a new generator.
 _LARGEST_MULTIPLE = 1000
 _FINEST_ROOT = 64
+_MOST_SUMMANDS = 500
 _BASE = "the base of a root or of a fractional power"
 
 
@@ -71,7 +72,7 @@ def _factor_power(base: Scalar, exponent: Fraction) -> Scalar:
     if exponent.denominator == 1 and exponent % 2 == 0:
         return base.raised(int(exponent))
     if exponent.denominator > MAX_DEGREE**2:
-        raise Unsupported(f"a root has a degree above {MAX_DEGREE**2}")
+        raise Unsupported(f"the degree of a root is past the limit of {MAX_DEGREE**2:,}")
     size = _factor_sign(base) * base
     whole, parts = prime_power_parts(exponent)
     result = size.raised(whole)
@@ -135,6 +136,8 @@ def _monomial_exp(monomial: Scalar, coefficient: Fraction) -> Scalar:
 
 
 def exp(value: Scalar) -> Scalar:
+    if value.size > _MOST_SUMMANDS:  # Each would be a generator.
+        raise Unsupported(f"an exponent grows past the limit of {_MOST_SUMMANDS:,} terms")
     return value.field.product(_monomial_exp(*term) for term in summands(value).items())
 
 

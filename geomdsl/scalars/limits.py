@@ -15,9 +15,11 @@ Poly = Any
 MAX_DEGREE = 100_000
 MAX_TERMS = 1_000_000
 MAX_BITS = 1_000_000
-# The bits in all the coefficients of a polynomial, and the products of terms in one multiplication.
-_MAX_SIZE = 100_000_000
-_MAX_PAIRS = 400_000_000
+# The bits past the first word in all the coefficients of a polynomial.
+_MAX_SIZE = 30_000_000
+# The products of terms in one multiplication or division. One of long coefficients counts for several.
+_MAX_STEPS = 200_000_000
+_WORD = 64
 # A product of so few pairs of terms is cheaper to make than to foresee.
 FEW_PAIRS = 2000
 # A product is made, and then measured, if it cannot be more than so many times too large.
@@ -34,12 +36,17 @@ def check_bits(bits: int) -> None:
         raise Unsupported(f"a number grows past the limit of {MAX_BITS:,} bits")
 
 
+def _room(bits: int) -> int:
+    """How many terms a polynomial may have whose coefficients have so many bits."""
+    return min(MAX_TERMS, _MAX_SIZE // max(bits - _WORD, 1))
+
+
 def _check_terms(terms: int, bits: int) -> None:
     """For a polynomial of so many terms, whose largest coefficient has so many bits."""
     check_bits(bits)
     if terms > MAX_TERMS:
         raise Unsupported(f"a polynomial grows past the limit of {MAX_TERMS:,} terms")
-    if terms * bits > _MAX_SIZE:
+    if terms > _room(bits):
         raise Unsupported(
             f"the coefficients of a polynomial grow past the limit of {_MAX_SIZE:,} bits in all"
         )
@@ -49,7 +56,7 @@ def _height(poly: Poly) -> int:
     return int(max(map(fmpq.height_bits, poly.coeffs())))
 
 
-def _typical_height(poly: Poly) -> int:
+def typical_height(poly: Poly) -> int:
     return int(max(poly.coefficient(k * (len(poly) - 1) // 2).height_bits() for k in range(3)))
 
 
@@ -67,14 +74,23 @@ def checked(poly: Poly) -> Poly:
     return poly
 
 
+def is_laborious(left: Poly, right: Poly) -> bool:
+    """Whether multiplying or dividing them term by term takes too many steps."""
+    weight = 1 + typical_height(left) * typical_height(right) // (2 * _WORD) ** 2
+    return len(left) * len(right) * weight > _MAX_STEPS
+
+
 def multiply(left: Poly, right: Poly) -> Poly:
     pairs = len(left) * len(right)
     if pairs <= FEW_PAIRS:
         return left * right
-    if pairs > _MAX_PAIRS:
-        raise Unsupported(f"a product grows past the limit of {_MAX_PAIRS:,} pairs of terms")
-    bits = _typical_height(left) + _typical_height(right)
-    most = min(MAX_TERMS, _MAX_SIZE // bits)
+    bits = typical_height(left) + typical_height(right)
+    if is_laborious(left, right):
+        # In one variable FLINT packs each polynomial into one integer, and is nearly linear in the bits.
+        dense = sum(map(any, zip(left.degrees(), right.degrees(), strict=True))) == 1
+        if not dense or pairs * (1 + bits // (2 * _WORD)) > _MAX_STEPS:
+            raise Unsupported(f"a product grows past the limit of {_MAX_STEPS:,} steps")
+    most = _room(bits)
     if pairs > _SLACK * most:
         degrees = [a + b for a, b in zip(left.degrees(), right.degrees(), strict=True)]
         if _most_terms(degrees, left.total_degree() + right.total_degree()) > _SLACK * most:
@@ -87,6 +103,18 @@ def multiply(left: Poly, right: Poly) -> Poly:
     return product
 
 
+def remainder(poly: Poly, relation: Poly) -> Poly:
+    """Modulo a monic relation. By a long one it is found in products, whose size can be foreseen."""
+    if len(poly) * (len(relation) - 2) <= MAX_TERMS:
+        return poly % relation
+    lead = relation.context().term(1, relation.monomial(0))
+    while True:
+        high, low = divmod(poly, lead)
+        if not high:
+            return low
+        poly = low + multiply(high, lead - relation)
+
+
 def power(poly: Poly, exponent: int) -> Poly:
     if exponent == 2:
         return checked(multiply(poly, poly))
@@ -94,7 +122,7 @@ def power(poly: Poly, exponent: int) -> Poly:
     check_degree(degree)
     terms = comb(size + exponent - 1, exponent)
     bits = exponent * (_height(poly) + (size - 1).bit_length() - 1)
-    if terms > MAX_TERMS or terms * bits > _MAX_SIZE:
+    if terms > _room(bits):
         terms = min(terms, _most_terms([d * exponent for d in poly.degrees()], degree))
         if exponent == 3:
             return checked(multiply(power(poly, 2), poly))

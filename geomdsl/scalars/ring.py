@@ -11,9 +11,9 @@ from itertools import compress, count
 from math import lcm
 from typing import Any
 
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from geomdsl.scalars.limits import Poly
+from geomdsl.scalars.limits import Poly, remainder, typical_height
 
 # A coefficient, and pairs of a generator's index and its exponent.
 Monomial = tuple[fmpq, list[tuple[int, int]]]
@@ -21,6 +21,10 @@ Monomial = tuple[fmpq, list[tuple[int, int]]]
 # Past these a polynomial is kept whole, which loses cancellation and never soundness.
 _FACTORED_DEGREE = 400
 _FACTORED_TERMS = 50_000
+_FACTORED_BITS = 4000
+_FACTORED_DEGREE_IN_SEVERAL = 160
+# With more variables than this, FLINT's time grows quickly even with those that a polynomial does not have.
+_FEW_VARIABLES = 32
 
 
 def bits_of(mask: int) -> Iterator[int]:
@@ -29,6 +33,13 @@ def bits_of(mask: int) -> Iterator[int]:
         index = mask.bit_length() - 1
         yield index
         mask ^= 1 << index
+
+
+def _moved(poly: Poly, context: Any) -> Poly:
+    """The polynomial in another context. Projection costs the product of their sizes, and text does not."""
+    if context.nvars() * poly.context().nvars() > _FEW_VARIABLES**2 * (1 if len(poly) < 16 else 4):
+        return fmpq_mpoly(str(poly), context)
+    return poly.project_to_context(context)
 
 
 def _primitive(poly: Poly) -> Poly:
@@ -41,19 +52,21 @@ def _irreducibles(poly: Poly) -> list[tuple[Poly, int]]:
     """The primitive factors of a polynomial that no generator divides."""
     context, degrees = poly.context(), poly.degrees()
     used = list(compress(count(), degrees))
+    if len(poly) > _FACTORED_TERMS or typical_height(poly) > _FACTORED_BITS:
+        return [(_primitive(poly), 1)]
     for position in used:
         if degrees[position] == 1:  # a g + b is the gcd of a and b times an irreducible polynomial.
             slope = poly.derivative(position)
             common = slope.gcd(poly) if len(slope) > 1 else context.constant(1)
             return [(_primitive(poly / common), 1), *(_irreducibles(common) if len(common) > 1 else ())]
-    if poly.total_degree() > _FACTORED_DEGREE or len(poly) > _FACTORED_TERMS:
+    if poly.total_degree() > (_FACTORED_DEGREE if len(used) == 1 else _FACTORED_DEGREE_IN_SEVERAL):
         return [(_primitive(poly), 1)]
-    if len(degrees) <= 32:
-        return [(factor, int(exponent)) for factor, exponent in poly.factor()[1]]
-    # FLINT's time grows quickly with the number of variables, even of unused ones.
-    names = context.names()
-    narrow = poly.project_to_context(fmpq_mpoly_ctx.get(tuple(names[k] for k in used), "lex"))
-    return [(factor.project_to_context(context), int(exponent)) for factor, exponent in narrow.factor()[1]]
+    narrow = poly
+    if len(degrees) > _FEW_VARIABLES:
+        names = context.names()
+        narrow = _moved(poly, fmpq_mpoly_ctx.get(tuple(names[k] for k in used), "lex"))
+    _, found = narrow.factor()
+    return [(factor if narrow is poly else _moved(factor, context), int(power)) for factor, power in found]
 
 
 class Ring:
@@ -74,7 +87,7 @@ class Ring:
         """A stale polynomial in the present context. `mask` has a bit for each of its generators."""
         if len(poly) == 1 and mask.bit_count() == 1:
             return self.variable(mask.bit_length() - 1) ** poly.total_degree() * poly.leading_coefficient()
-        return poly.project_to_context(self.context)
+        return _moved(poly, self.context)
 
     def extend(self) -> int:
         """The index of a new generator."""
@@ -105,22 +118,30 @@ class Ring:
             index = suspects.bit_length() - 1
             relation, mask = self._relations[index]
             if relation.context() is not self.context:
-                relation = relation.project_to_context(self.context)
+                relation = _moved(relation, self.context)
                 self._relations[index] = relation, mask
-            poly %= relation
+            poly = remainder(poly, relation)
             brought |= mask
             suspects = (suspects ^ 1 << index) | mask & self.algebraic
         return poly, brought
 
     def coefficients(self, poly: Poly, index: int) -> dict[int, Poly]:
-        """The non-zero coefficients of the powers of one generator."""
+        """The non-zero coefficients of the powers of one generator g, lowest first."""
         variable = self.variable(index)
-        found, exponent = {}, 0
-        while poly:
-            poly, rest = divmod(poly, variable)
-            if rest:
-                found[exponent] = rest
-            exponent += 1
+        found: dict[int, Poly] = {}
+        # Each is a part of the polynomial over g^start, of a degree below `span` in g.
+        pending = [(poly, 0, int(poly.degrees()[self.position(index)]) + 1)] if poly else []
+        while pending:
+            part, start, span = pending.pop()
+            if span == 1:
+                found[start] = part
+                continue
+            half = span // 2
+            high, low = divmod(part, variable**half if half > 1 else variable)
+            if high:
+                pending.append((high, start + half, span - half))
+            if low:
+                pending.append((low, start, half))
         return found
 
     def monomials(self, poly: Poly) -> Iterator[Monomial]:

@@ -23,6 +23,7 @@ from geomdsl.scalars.limits import (
     check_bits,
     check_degree,
     checked,
+    is_laborious,
     multiply,
     power,
 )
@@ -353,6 +354,8 @@ def _cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominato
         if factor.mask & ~mask or len(poly) == 1 < factor.size:
             continue
         divisor, left = factor.power(1), exponent
+        if len(poly) * factor.size > FEW_PAIRS and is_laborious(poly, divisor):
+            continue
         try:
             while left:
                 poly = poly / divisor

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
 from functools import wraps
+from math import log
 from typing import Any, TypeVar, cast
 
 from flint import fmpz
@@ -35,8 +36,23 @@ def primes(value: Fraction) -> list[tuple[int, int]]:
     return [
         (int(prime), sign * int(exponent))
         for whole, sign in ((abs(value.numerator), 1), (value.denominator, -1))
-        for prime, exponent in (fmpz(whole).factor() if whole < 2**100 else fmpz(whole).factor_smooth(16))
+        for prime, exponent in _prime_powers(fmpz(whole))
     ]
+
+
+def _prime_powers(whole: fmpz) -> list[tuple[fmpz, int]]:
+    if whole.bit_length() <= 100:
+        return whole.factor()
+    if whole.bit_length() <= 4000:
+        return whole.factor_smooth(16)
+    # FLINT would go on to test the cofactor, so it is given only the part that has small primes.
+    smooth = whole.gcd(fmpz.primorial_ui(1000))
+    found = []
+    for prime, _ in smooth.factor():
+        part = whole.gcd(prime ** (whole.bit_length() // (prime.bit_length() - 1)))
+        found += [(prime, round(log(int(part), int(prime))))]
+        whole //= part
+    return [*found, (whole, 1)] if whole > 1 else found
 
 
 @_shared
