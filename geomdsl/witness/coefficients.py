@@ -53,7 +53,8 @@ class Coefficients:
         if len(exponents) * prod(shape) > _MOST_COEFFICIENTS:
             raise TooCostly("an array is too large")
         pool, free = self._pool(field, limit is not None), orbits(shape, field.symmetry)
-        rows = [random.choices(pool, k=len(free)) for _ in exponents]
+        drawn, width = random.choices(pool, k=len(exponents) * len(free)), len(free)
+        rows = [drawn[n * width : (n + 1) * width] for n in range(len(exponents))]
         if style.spread >= 2 and not field.observations and limit is None:
             factor = self._values.between(None, None) if random.random() < 0.3 else ONE
             rows = [[self._values.between(None, None) for _ in free], *_scaled(rows[1:], factor)]
@@ -74,9 +75,10 @@ class Coefficients:
         return Polynomial(exponents, [symmetrised(row, free) for row in rows], shape)
 
     def _degree(self, count: int, limit: int | None) -> int:
-        """More than the claim can see at a point, and more again if it compares points."""
-        degree = min(self._traits.problem.degree + 1, _HIGHEST_ORDER)
-        degree += self._traits.moves * (2 + 2 * min(self._style.spread, 2))
+        """All that the claim can see at a point, and more if it compares points or solves an equation."""
+        traits = self._traits
+        degree = min(traits.problem.degree + bool(traits.moves or traits.problem.equations), _HIGHEST_ORDER)
+        degree += traits.moves * (2 + 2 * min(self._style.spread, 2))
         degree = degree if limit is None else min(degree, limit)
         while comb(count + degree, degree) > _MOST_MONOMIALS:
             degree -= 1
@@ -121,4 +123,4 @@ class Coefficients:
 
 
 def _scaled(rows: list[list[Real]], factor: fmpq) -> list[list[Real]]:
-    return [[factor * value for value in row] for row in rows]
+    return rows if factor == 1 else [[factor * value for value in row] for row in rows]

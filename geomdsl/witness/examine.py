@@ -24,7 +24,7 @@ from geomdsl.witness.reals import ZERO, Inadmissible, Real, TooCostly, ball, may
 # The digits of agreement that are reported for exact equality.
 EXACT = 100
 # The work that may go into making a witness simpler, and the most steps that it may take.
-_SHRINKING, _STEPS = 30_000, 24
+_SHRINKING, _STEPS = 6000, 16
 
 
 class Outcome(NamedTuple):

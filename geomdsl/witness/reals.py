@@ -85,7 +85,7 @@ class Column:
 
     def __neg__(self) -> Column:
         """Exactly, so that 1 − x keeps the distance of a node from 1."""
-        return Column([value.neg(exact=True) if type(value) is arb else -value for value in self.values])
+        return Column([value.neg(True) if type(value) is arb else -value for value in self.values])
 
     def __mul__(self, other: Real) -> Column:
         if type(other) is fmpq and abs(other) == 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import ne
 from random import Random
 
 from flint import ctx, fmpq
@@ -146,7 +147,11 @@ class _Draw:
         """Far away, or where arbitrary functions must stay within their bounds, often near."""
         coordinates, instance = self._problem.context.coordinates, self._instance
         self._preferred = {}
-        self._variable(coordinates, instance.second)
+        # A coordinate that stays where it was would hide a ratio that depends on it alone.
+        for _ in range(4):
+            self._variable(coordinates, instance.second)
+            if all(all(map(ne, far, instance.values[part])) for part, far in instance.second.items()):
+                break
         if self._problem.fields and self._random.random() < 0.7:
             for part, far in instance.second.items():
                 instance.second[part] = [

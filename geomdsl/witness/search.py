@@ -204,7 +204,7 @@ class _Search:
         lower = (
             [size for size in self._sizes(0) if sum(size) < total] if outcome.evaluator.work < _CHEAP else []
         )
-        for size in (size for size in lower for _ in range(4)):
+        for size in (size for size in lower for _ in range(2)):
             with suppress(Inadmissible, TooCostly):
                 instance = draw(
                     self._traits,
