@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from geomdsl.components.evaluator import Evaluator
 from geomdsl.core import build
@@ -34,18 +34,28 @@ class ComponentAlgebra:
         self._context = context
         self._evaluator = Evaluator(context, standardise)
         self._field, self._hypotheses = self._evaluator.field, self._evaluator.hypotheses
-        self._assumed = 0
+        self._validity: Literal[True] | Exception | None = None
 
     def validate(self) -> None:
-        with self._field.record(propagate=False):
-            self._evaluator.symbols(self._context.coordinates)
-            for assumption in self._context.assumptions[self._assumed :]:
-                self._hypotheses.add(assumption)
-                for matrix in self._context.invertible if self._hypotheses.rules else ():
-                    if self._is_singular(matrix):
-                        message = f"assumption {assumption.name} makes a metric or a chart singular"
-                        raise Undefined(message, assumption)
-                self._assumed += 1
+        """An assumption that fails may have left rules behind, so its failure stands for good."""
+        if self._validity is None:
+            try:
+                with self._field.record(propagate=False):
+                    self._assume()
+                self._validity = True
+            except (Undefined, Unsupported) as failure:
+                self._validity = failure
+        if self._validity is not True:
+            raise self._validity
+
+    def _assume(self) -> None:
+        self._evaluator.symbols(self._context.coordinates)
+        for assumption in self._context.assumptions:
+            self._hypotheses.add(assumption)
+            if self._hypotheses.rules and any(map(self._is_singular, self._context.invertible)):
+                raise Undefined(
+                    f"assumption {assumption.name} makes a metric or a chart singular", assumption
+                )
 
     @contextmanager
     def _claim(self, *exprs: Expr) -> Iterator[Ledger]:

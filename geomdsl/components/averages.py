@@ -158,10 +158,15 @@ class Averages:
         with self._field.record(propagate=False) as ledger:
             entries = self._evaluator.entries(node.operand)
             law = self.law(node.density)
-            integrals = {index: law.expectation(entry) for index, entry in entries.items()}
+            integrals = {index: law.expectation(self._known(entry)) for index, entry in entries.items()}
         self.log_mass(node.density)
         self._release(ledger, node.density)
         return {index: self._converged(integral) for index, integral in integrals.items()}
+
+    def _known(self, integrand: Scalar) -> Scalar:
+        """With the rules applied to functions of the observations, before a mean hides them."""
+        hidden = any(jet.field.observations for leaf in integrand.leaves if (jet := jet_of(leaf)))
+        return self._evaluator.hypotheses.reduce(integrand) if hidden else integrand
 
     def log_mass(self, density: Density) -> Scalar:
         with self._field.record(propagate=False) as ledger:

@@ -86,7 +86,7 @@ class Hypotheses:
         left, operator, right = assumption.relation
         try:
             with self._field.record(propagate=False) as ledger:
-                sides = build.subtract(left, right) if operator != "∝" else build.divide(left, right)
+                sides = build.subtract(left, right)
                 entries = list(self._evaluator.entries(sides).values())
         except Undefined as failure:
             raise Undefined(str(failure), failure.culprit or assumption, failure.hints) from None
@@ -96,16 +96,10 @@ class Hypotheses:
         try:
             if operator == "=":
                 self._complete([Equation(entry, names) for entry in entries])
-            elif operator == "∝":
-                ratio = entries[0] if entries else self._field.zero
-                self._inequalities.append((Condition(ratio, NONZERO), names))
-                self._complete(
-                    [Equation(self._field.diff(ratio, x), names) for x in self._evaluator.coordinates]
-                )
             else:
                 value = entries[0] if entries else self._field.zero
                 self._inequalities.append((Condition(value, bound_signs(operator == ">")), names))
-            self._assume_inequalities(everything=operator in ("=", "∝"))
+            self._assume_inequalities(everything=operator == "=")
             self.admissible(())
         except Undefined:
             message = f"assumption {assumption.name} contradicts the declarations or earlier assumptions"

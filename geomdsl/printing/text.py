@@ -38,7 +38,7 @@ from geomdsl.core.functions import FUNCTIONS
 # Python is slow to write a number of many more bits than this, and soon refuses.
 _SHORT_NUMBER = 2000
 # Text writes out what an expression shares, so it can be exponentially longer.
-_LONGEST_TEXT = 10_000_000
+_MOST_CHARACTERS = 50_000_000
 
 
 class Level(IntEnum):
@@ -176,6 +176,7 @@ class Printer:
         self._notation = notation
         self._pieces = dict(pieces or {})
         self._named = {*self._pieces, *notation.names, *notation.definitions}
+        self._written = 0
 
     def piece(self, expr: Expr) -> Piece:
         if expr not in self._pieces:
@@ -184,9 +185,11 @@ class Printer:
                 isinstance(expr, Take) and isinstance(expr.operand, Variable)
             )
             self._pieces[expr] = name(known, not plain) if known else self._print(expr)
-            if len(self._pieces[expr].body) > _LONGEST_TEXT:
-                del self._pieces[expr]
-                raise Unsupported(f"a formula grows past the limit of {_LONGEST_TEXT:,} characters")
+            self._written += len(self._pieces[expr].body)
+            if self._written > _MOST_CHARACTERS:
+                raise Unsupported(
+                    f"a formula and its parts grow past the limit of {_MOST_CHARACTERS:,} characters"
+                )
         return self._pieces[expr]
 
     def _print(self, expr: Expr) -> Piece:

@@ -11,10 +11,11 @@ from geomdsl.core.expr import Call, Expr, Variable
 from geomdsl.core.functions import partial
 from geomdsl.scalars import exponential
 from geomdsl.scalars.conditions import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, Ledger
+from geomdsl.scalars.denominators import NO_FACTORS
 from geomdsl.scalars.generator import Generator, under
 from geomdsl.scalars.limits import check_bits
 from geomdsl.scalars.ring import bits_of
-from geomdsl.scalars.scalar import NO_FACTORS, Scalar, dot, fraction, partial_derivative
+from geomdsl.scalars.scalar import Scalar, dot, fraction, partial_derivative
 from geomdsl.scalars.structure import by_degree, is_integer, logarithm_in, powers, terms
 
 if TYPE_CHECKING:

@@ -24,10 +24,11 @@ from geomdsl.scalars.conditions import (
     Record,
     Signs,
 )
+from geomdsl.scalars.denominators import NO_FACTORS, Factor
 from geomdsl.scalars.generator import Generator, Limit, Opaque
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.ring import Ring, bits_of
-from geomdsl.scalars.scalar import NO_FACTORS, Factor, Rational, Scalar, dot, polynomial
+from geomdsl.scalars.scalar import Rational, Scalar, dot, polynomial
 
 _PRIMITIVES: dict[str, Callable[..., Scalar]] = {
     "exp": exponential.exp,
@@ -137,8 +138,12 @@ class Scalars:
 
     def _factor(self, base: Scalar) -> Factor:
         if base not in self._factors:
-            self._factors[base] = Factor(base)
-            self._factorisations[base] = fmpq(1), [(self._factors[base], 1)]
+            factor = self._factors[base] = Factor(base)
+            self._factorisations[base] = fmpq(1), [(factor, 1)]
+            if base.size > 1 and {g.kind for g in base.generators if g.power is not None} == {"root"}:
+                from geomdsl.scalars.conjugates import Norm
+
+                factor.norm = Norm(factor)
         return self._factors[base]
 
     def factorise(self, value: Scalar) -> tuple[fmpq, list[tuple[Factor, int]]]:

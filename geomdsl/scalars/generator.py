@@ -116,3 +116,14 @@ def under(*values: Scalar) -> list[Generator]:
                 found.add(generator)
                 stack.extend(generator.arguments)
     return sorted(found, key=lambda generator: generator.index)
+
+
+def with_relations(generators: Iterable[Generator]) -> list[Generator]:
+    """The generators and those in their relations at any depth, oldest first."""
+    found = set(generators)
+    inner = {part for generator in found if generator.power for part in generator.power.generators}
+    return (
+        sorted(found, key=lambda generator: generator.index)
+        if inner <= found
+        else with_relations(found | inner)
+    )

@@ -106,13 +106,14 @@ def multiply(left: Poly, right: Poly) -> Poly:
 def remainder(poly: Poly, relation: Poly) -> Poly:
     """Modulo a monic relation. By a long one it is found in products, whose size can be foreseen."""
     if len(poly) * (len(relation) - 2) <= MAX_TERMS:
-        return poly % relation
-    lead = relation.context().term(1, relation.monomial(0))
-    while True:
-        high, low = divmod(poly, lead)
-        if not high:
-            return low
-        poly = low + multiply(high, lead - relation)
+        poly %= relation
+    else:
+        lead = relation.context().term(1, relation.monomial(0))
+        while len(poly) <= MAX_TERMS and (parts := divmod(poly, lead))[0]:
+            poly = parts[1] + multiply(parts[0], lead - relation)
+    if len(poly) > FEW_PAIRS:
+        _check_terms(len(poly), typical_height(poly))
+    return poly
 
 
 def power(poly: Poly, exponent: int) -> Poly:

@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mat, fmpz_mat, nmod_mat
 
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.scalars import circular
-from geomdsl.scalars.calculus import Substitution, compose, resolve
+from geomdsl.scalars.calculus import Substitution, resolve
 from geomdsl.scalars.conditions import POSITIVE, ZERO, Signs
 from geomdsl.scalars.exponential import absolute_log
 from geomdsl.scalars.generator import Generator, under
@@ -245,25 +245,3 @@ def vanishes(value: Scalar, knowledge: Knowledge, depth: int = 0) -> bool:
     others = [g for g in value.generators if g.kind not in ("log", "asin", "atan", "pi")]
     parts = collect(value.numerator, *others) if len(others) < len(value.generators) else []
     return len(parts) > 1 and all(vanishes(part, knowledge, depth) for _, part in parts)
-
-
-def cancel_conjugates(value: Scalar) -> Scalar:
-    """Cancel the denominator's factors that divide the numerator only by way of a square root."""
-    field = value.field
-    for below, exponent in value.below.items():
-        if not below.mask & field.ring.algebraic or value.size * below.value.size > 10 * _LARGEST:
-            continue
-        conjugates, norm = field.one, below.value
-        while roots := [g for g in norm.generators if g.order == 2 and norm.size < 50]:
-            conjugate = compose(norm, {roots[0]: -roots[0].value})
-            conjugates, norm = conjugates * conjugate, norm * conjugate
-        if not norm or norm.support & field.ring.algebraic:
-            continue
-        radicands = [g.power.numerator for g in below.value.generators if g.power is not None]
-        harmless = {base for radicand in radicands for base, _ in factor(radicand)[1]}
-        for _ in range(exponent):
-            candidate = value * below.value * conjugates * norm.inverse()
-            if not all(f in value.below or f.value in harmless for f in candidate.below):
-                break
-            value = candidate
-    return value

@@ -1,6 +1,6 @@
 """Fractions of polynomials with factored denominators, and their arithmetic.
 
-The numerator is reduced by the relations. Denominators are never multiplied by conjugates, which
+The numerator is reduced by the relations. A denominator is never left multiplied by a conjugate, which
 could vanish where the function has a value. So a scalar is zero exactly when its numerator is,
 but equal scalars with roots in a denominator may be written differently.
 """
@@ -9,24 +9,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from flint import fmpq
-from flint.utils.flint_exceptions import DomainError
 
 from geomdsl.core.algebra import Undefined
 from geomdsl.scalars.conditions import NONZERO
-from geomdsl.scalars.limits import (
-    FEW_PAIRS,
-    MAX_DEGREE,
-    Poly,
-    check_bits,
-    check_degree,
-    checked,
-    is_laborious,
-    multiply,
-    power,
-)
+from geomdsl.scalars.denominators import NO_FACTORS, Denominator, Factor, Part, added, cancel, crossed, merged
+from geomdsl.scalars.limits import FEW_PAIRS, Poly, check_bits, check_degree, checked, multiply, power
 from geomdsl.scalars.ring import Monomial
 
 if TYPE_CHECKING:
@@ -47,33 +39,6 @@ class _lazy(Generic[T]):
         value = self._compute(owner)
         setattr(owner, self._compute.__name__, value)
         return value
-
-
-class Factor:
-    """An irreducible polynomial. A field has one of each, so denominators compare by identity."""
-
-    __slots__ = ("_context", "_powers", "mask", "size", "value")
-
-    def __init__(self, value: Scalar) -> None:
-        self.value = value
-        self.mask, self.size = value.support, value.size
-        self._context = None
-        self._powers: dict[int, Poly] = {}
-
-    def power(self, exponent: int) -> Poly:
-        context = self.value.field.ring.context
-        if context is not self._context:
-            self._context, self._powers = context, {1: self.value.poly}
-        if exponent not in self._powers:
-            self._powers[exponent] = power(self._powers[1], exponent)
-        return self._powers[exponent]
-
-
-# Never changed once a scalar holds it.
-Denominator = dict[Factor, int]
-NO_FACTORS: Denominator = {}
-# One fraction of a sum, not yet reduced or cancelled.
-Part = tuple[Denominator, Poly]
 
 
 class Scalar:
@@ -255,12 +220,12 @@ class Scalar:
             return self.scaled(other.constant)
         if self.constant is not None:
             return other.scaled(self.constant)
-        poly, below = _crossed(self.poly, self.below, self.mask, other)
+        poly, below = crossed(self.poly, self.below, self.mask, other)
         poly, mask = checked(poly), self.mask | other.mask
         if suspects := self.mask & other.mask & field.ring.algebraic:
             poly, brought = field.ring.reduce(poly, suspects)
             return cancelled(field, poly, below, mask | brought)
-        return fraction(field, poly, below, mask)
+        return _through_roots(fraction(field, poly, below, mask))
 
     __rmul__ = __mul__
 
@@ -344,90 +309,35 @@ def polynomial(field: Scalars, poly: Poly) -> Scalar:
 
 def cancelled(field: Scalars, poly: Poly, below: Denominator, mask: int) -> Scalar:
     if below and poly:
-        poly, below = _cancel(poly, below, mask)
-    return fraction(field, poly, below, mask)
+        poly, below = cancel(poly, below, mask)
+    return _through_roots(fraction(field, poly, below, mask))
 
 
-def _cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominator]:
-    kept = below
-    for factor, exponent in below.items():
-        if factor.mask & ~mask or len(poly) == 1 < factor.size:
-            continue
-        divisor, left = factor.power(1), exponent
-        if len(poly) * factor.size > FEW_PAIRS and is_laborious(poly, divisor):
-            continue
-        try:
-            while left:
-                poly = poly / divisor
-                left -= 1
-        except DomainError:
-            if left == exponent:
-                continue
-        kept = kept | {factor: left}
-        if not left:
-            del kept[factor]
-    return poly, kept
-
-
-def _crossed(poly: Poly, below: Denominator, mask: int, other: Scalar) -> tuple[Poly, Denominator]:
-    """The product of two fractions, with each numerator first cancelled against the other denominator."""
-    left, right_below = _cancel(poly, other.below, mask)
-    right, left_below = _cancel(other.poly, below, other.mask)
-    return multiply(left, right), _merged(left_below, right_below)
-
-
-def _merged(left: Denominator, right: Denominator) -> Denominator:
-    if not left or not right:
-        return left or right
-    merged = left.copy()
-    for factor, exponent in right.items():
-        merged[factor] = total = merged.get(factor, 0) + exponent
-        if total > MAX_DEGREE:
-            check_degree(total)
-    return merged
-
-
-def _numerator(parts: list[Part], common: list[tuple[Factor, int]]) -> Poly:
-    """The sum of the parts times the `common` powers, by Horner's rule in the last of those factors."""
-    if len(parts) <= 2 or not common:
-        total = None
-        for below, poly in parts:
-            for factor, exponent in common:
-                if missing := exponent - below.get(factor, 0):
-                    poly = multiply(poly, factor.power(missing))
-            total = poly if total is None else total + poly
-        return total
-    *inner, (factor, exponent) = common
-    levels: dict[int, list[Part]] = {}
-    for part in parts:
-        levels.setdefault(part[0].get(factor, 0), []).append(part)
-    total, reached = None, 0
-    for level in sorted(levels):
-        poly = _numerator(levels[level], inner)
-        total = poly if total is None else multiply(total, factor.power(level - reached)) + poly
-        reached = level
-    return total if reached == exponent else multiply(total, factor.power(exponent - reached))
+def _through_roots(value: Scalar) -> Scalar:
+    """Cancel the factors that divide the numerator only by way of the relation of a square root."""
+    for factor in value.below:
+        if factor.norm and value.size > 1 and (quotient := factor.norm.divide(value)):
+            return quotient
+    return value
 
 
 def _combine(field: Scalars, parts: list[Part], mask: int, suspects: int) -> Scalar:
     """The sum of fractions, over their least common denominator."""
     common, total = parts[0]
     if len(parts) > 1:
-        common, shared = {}, set(common.items())
-        for below, _ in parts:
-            shared.intersection_update(below.items())
-            for factor, exponent in below.items():
-                if exponent > common.get(factor, 0):
-                    common[factor] = exponent
-        uneven = [pair for pair in common.items() if pair not in shared]
-        for factor, _ in uneven:
-            mask |= factor.mask
-            suspects |= factor.mask
-        total = _numerator(parts, sorted(uneven, key=lambda pair: pair[0].size))
+        total, common, brought = added(parts)
+        mask, suspects = mask | brought, suspects | brought
     if suspects & field.ring.algebraic:
         total, brought = field.ring.reduce(total, suspects)
         mask |= brought
     return cancelled(field, checked(total), common, mask) if total else field.zero
+
+
+def _summed(polys: list[Poly]) -> Poly:
+    """A long sum is halved, for each addition costs the length of its result."""
+    if len(polys) <= 16:
+        return reduce(add, polys)
+    return _summed(polys[: len(polys) // 2]) + _summed(polys[len(polys) // 2 :])
 
 
 def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
@@ -436,8 +346,7 @@ def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
     rows = [tuple(product) for product in products]
     context, one = field.ring.context, field.one
     rational = field.zero.constant
-    parts: list[Part] = []
-    places: dict[frozenset[tuple[Factor, int]], int] = {}
+    groups: dict[frozenset[tuple[Factor, int]], tuple[Denominator, list[Poly]]] = {}
     mask = suspects = 0
     for row in rows:
         coefficient = poly = None
@@ -456,9 +365,9 @@ def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
             if poly is None:
                 poly, below = own, value.below
             elif len(poly) * len(own) <= FEW_PAIRS:
-                poly, below = poly * own, _merged(below, value.below)
+                poly, below = poly * own, merged(below, value.below)
             else:
-                poly, below = _crossed(poly, below, seen, value)
+                poly, below = crossed(poly, below, seen, value)
             suspects |= seen & value.mask
             seen |= value.mask
         else:
@@ -468,12 +377,8 @@ def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
             if coefficient is not None:
                 poly = poly * coefficient
             mask |= seen
-            place = places.setdefault(frozenset(below.items()), len(parts))
-            if place < len(parts):
-                parts[place] = below, parts[place][1] + poly
-            else:
-                parts.append((below, poly))
-    parts = [part for part in parts if part[1]]
+            groups.setdefault(frozenset(below.items()), (below, []))[1].append(poly)
+    parts = [(below, total) for below, polys in groups.values() if (total := _summed(polys))]
     if not parts:
         return _number(field, rational)
     if rational:
@@ -495,5 +400,5 @@ def partial_derivative(value: Scalar, index: int) -> Scalar:
             raised[factor] = exponent + 1
     if mask & field.ring.algebraic or not slope:
         return _combine(field, [(value.below | raised, slope)], mask, mask)
-    slope, kept = _cancel(slope, {f: e for f, e in value.below.items() if f not in raised}, mask)
+    slope, kept = cancel(slope, {f: e for f, e in value.below.items() if f not in raised}, mask)
     return fraction(field, slope, kept | raised, mask)

@@ -10,8 +10,9 @@ from typing import Any, TypeVar, cast
 
 from flint import fmpz
 
+from geomdsl.scalars.denominators import Denominator
 from geomdsl.scalars.generator import Generator
-from geomdsl.scalars.scalar import Denominator, Scalar, cancelled, fraction, polynomial, to_fraction
+from geomdsl.scalars.scalar import Scalar, cancelled, fraction, polynomial, to_fraction
 
 Factors = list[tuple[Scalar, int]]
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -12,11 +12,11 @@ from math import prod
 from geomdsl.core import build
 from geomdsl.core.expr import Call, Expr, Pi, Sum
 from geomdsl.scalars.conditions import NONNEGATIVE, NONPOSITIVE
+from geomdsl.scalars.conjugates import rationalised
 from geomdsl.scalars.field import Scalars
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.layout import Costs, is_lgamma, is_plain, join_conjugates, place, product, total
-from geomdsl.scalars.relations import cancel_conjugates
 from geomdsl.scalars.scalar import Scalar, to_fraction
 from geomdsl.scalars.spelling import spellings, with_square
 from geomdsl.scalars.structure import (
@@ -68,7 +68,7 @@ class Writer:
         return self._spelt[value]
 
     def _spell(self, value: Scalar) -> Expr:
-        value = cancel_conjugates(value)
+        value = rationalised(value)
         for generator in value.generators if value.size <= _RESPELT_TERMS else ():
             if generator in value.generators and (forms := [*spellings(value, generator, self._named)]):
                 forms = sorted([value, *forms], key=self._estimate)

@@ -13,6 +13,7 @@ from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.segment import Stuck, is_constant
 from geomdsl.components.integrals.series import Series
 from geomdsl.components.integrals.support import Path, Region
+from geomdsl.components.singularities import has_kinks
 from geomdsl.core.algebra import Notation, Undefined, Unsupported
 from geomdsl.core.expr import Block, Expr, Pi, Take, Variable, walk
 from geomdsl.printing.text import to_text
@@ -97,6 +98,19 @@ class DensityCheck:
                         f"this density {fault} at the end of its support that moves with {names}",
                         "the theory needs a jump there, from 0 to a finite positive value: without one,"
                         f" the estimate of {names} does not have an exponential error of order 1/n",
+                    )
+            if isinstance(axis, Line) and has_kinks(kernel):
+                self._inner_jumps(axis, kernel, path)
+
+    def _inner_jumps(self, axis: Line, kernel: Scalar, path: Path) -> None:
+        for leaf in sorted(kernel.leaves - {axis.x, *path}, key=lambda leaf: leaf.support):
+            with suppress(Unsupported):
+                if self._movers(leaf, path) and self._somewhere(
+                    axis.flux(kernel, leaf, with_ends=False), NONZERO
+                ):
+                    raise self._error(
+                        f"this density has a jump inside its support that moves with {self._text(leaf)}",
+                        "its parent allows a kink there, but a moving jump only at an end",
                     )
 
     def _fault(self, end: End, kernel: Scalar) -> str | None:

@@ -65,14 +65,15 @@ class Line(Segment):
                 total = total.plus(Partial(self.field.zero, ((coefficient, term),)))
         return total
 
-    def flux(self, integrand: Scalar, symbol: Scalar) -> Scalar:
-        """What the moving ends and jumps add to the derivative of an integral: Leibniz's rule."""
+    def flux(self, integrand: Scalar, symbol: Scalar, with_ends: bool = True) -> Scalar:
+        """What the moving jumps and ends add to the derivative of an integral: Leibniz's rule."""
         field = self.field
         total = field.zero
         try:
             for weight, part, smooth in pieces(self, integrand):
                 for end in ends(part):
-                    if end.point is not None and (speed := field.diff(end.point, symbol)):
+                    wanted = with_ends or end.point not in (self.lower, self.upper)
+                    if wanted and end.point is not None and (speed := field.diff(end.point, symbol)):
                         limit = end.limit(smooth)
                         if limit is None:
                             raise Stuck

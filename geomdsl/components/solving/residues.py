@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
 from math import gcd
 from random import Random
@@ -10,6 +10,7 @@ from random import Random
 from flint import fmpq
 
 from geomdsl.scalars import NONPOSITIVE, Generator, Scalar, Scalars
+from geomdsl.scalars.generator import with_relations
 
 # It is −1 modulo 8·3·5·7·11·13, so these primes are squares, and a square has a root of each small order.
 PRIME = 17_592_186_131_519
@@ -56,7 +57,7 @@ class Point:
 
 def samples(field: Scalars, scalars: Collection[Scalar], varies: Callable[[Scalar], bool]) -> Iterator[Point]:
     """Points at which all the scalars have values, and at which those that do not vary are the same."""
-    generators = sorted(_closure(g for scalar in scalars for g in scalar.generators), key=lambda g: g.index)
+    generators = with_relations(g for scalar in scalars for g in scalar.generators)
     moving = [generator for generator in generators if varies(generator.value)]
     rng, last = Random(0), None
     for _ in range(_MOST_DRAWS):
@@ -71,13 +72,6 @@ def samples(field: Scalars, scalars: Collection[Scalar], varies: Callable[[Scala
         except _Unlucky:
             continue
         yield (last := point)
-
-
-def _closure(generators: Iterable[Generator]) -> set[Generator]:
-    """With the generators in their relations."""
-    found = set(generators)
-    inner = {part for generator in found if generator.power for part in generator.power.generators}
-    return found if inner <= found else _closure(found | inner)
 
 
 def small_fraction(residue: int) -> Fraction | None:
