@@ -10,10 +10,11 @@ from geomdsl.checking.session import Session
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation, Undefined, Unsupported
 from geomdsl.core.creases import creases
-from geomdsl.core.expr import Call, Derivative, Expr, Number, Power, walk
+from geomdsl.core.expr import Call, Density, Derivative, Expr, Number, Power, walk
 from geomdsl.elaborate.density import moving_names
 
 _BARTLETT = "fisher_{ij} + E[∂_i ∂_j ℓ]"
+_FLUX = "∂_i E[f] - E[f ∂_i ℓ]"
 
 
 def smoothness(session: Session) -> int:
@@ -34,12 +35,13 @@ def smoothness(session: Session) -> int:
     # The base of a root is not negative, so inside the support it has no simple zero.
     roots = [base for base, n in powers if (n is None or n.denominator > 1) and not _is_linear(session, base)]
     folds = [node.arguments[0] for node in nodes if isinstance(node, Call) and node.name == "abs"]
-    if not _has_moving_zero(session, [*folds, *roots]):
+    if not _moving_zeros(session, [*folds, *roots]):
         return 2
-    if _has_moving_zero(session, (base for base, n in powers if n is not None and n < 0)):
-        return 0
+    poles = _moving_zeros(session, (base for base, n in powers if n is not None and n < 0))
     if any(map(moving_names, density.supports)):
-        return 1
+        return 0 if poles else 1
+    if poles and not _is_continuous(session, density, poles):
+        return 0
     return 2 if _holds(session, session.expression(_BARTLETT, "priors").expr, "=") else 1
 
 
@@ -48,14 +50,25 @@ def _is_linear(session: Session, expr: Expr) -> bool:
     return all(_holds(session, Derivative(Derivative(expr, x, None), x, None), "=") for x in observations)
 
 
-def _has_moving_zero(session: Session, exprs: Iterable[Expr]) -> bool:
-    """Whether one of them may vanish at an observation that depends on the coordinates."""
-    factors = (factor for expr in exprs for factor in creases(build.call("abs", expr)))
-    return any(
-        session.context.coordinates in factor.variables
+def _moving_zeros(session: Session, exprs: Iterable[Expr]) -> set[Expr]:
+    """Their factors that may vanish at an observation that depends on the coordinates."""
+    return {
+        factor
+        for expr in exprs
+        for factor in creases(build.call("abs", expr))
+        if session.context.coordinates in factor.variables
         and not factor.variables.isdisjoint(session.scope.observations)
         and not any(_holds(session, signed, ">") for signed in (factor, build.negate(factor)))
-        for factor in factors
+    }
+
+
+def _is_continuous(session: Session, density: Density, poles: set[Expr]) -> bool:
+    """∂E[f] − E[f ∂ℓ] is a sum of f at the jumps. With k of them, it is not 0 for all of 1, …, x^(k−1)."""
+    if len(density.observations) > 1 or not all(_is_linear(session, pole) for pole in poles):
+        return False
+    powers = (build.power(density.observations[0], build.number(k)) for k in range(1, len(poles)))
+    return all(
+        _holds(session, session.expression(_FLUX, "priors", f=f).expr, "=") for f in (build.ONE, *powers)
     )
 
 

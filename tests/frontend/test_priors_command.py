@@ -20,11 +20,12 @@ def table(capsys, *words):
         ("Regular", "exp(-θ sqrt((x - γ)^2)) for x in (-∞, ∞)", {"α-parallel", "moment matching"}),
         ("Regular", "exp(-θ (x - γ)^2) for x in (-∞, ∞)", set()),
         ("Regular", "(1 + θ (x - γ)^2)^(-3/2) for x in (-∞, ∞)", set()),
+        ("Regular", "exp(-θ (2 + abs(x - γ)/(x - γ)) (x - γ)^2) for x in (-∞, ∞)", set()),
         ("Jump", "exp(-θ abs(x - γ - 1)) for x in [γ, ∞)", {"α-parallel", "moment matching"}),
         ("Jump", "exp(-θ abs(x - γ + 1)) for x in [γ, ∞)", set()),
         (
             "Regular",
-            "(2 + abs(x - γ)/(x - γ)) exp(-θ (x - γ)^2) for x in (-∞, ∞)",
+            "(2 + abs(x^2 - θ)/(x^2 - θ)) exp(-(x - γ)^2) for x in (-∞, ∞)",
             {"Jeffreys", "α-parallel", "probability matching", "moment matching"},
         ),
     ],
