@@ -6,8 +6,7 @@ import argparse
 import json
 
 from geomdsl.errors import UsageError
-from geomdsl.extras import require
-from geomdsl.frontends import options
+from geomdsl.frontends import numerical, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +53,7 @@ def _columns(texts: list[str]) -> dict[str, str]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    require("fit", "scipy")
+    numerical.prepare("fit")
     from geomdsl.inference.fitting import fit
 
     result = fit(

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from geomdsl.extras import require
-from geomdsl.frontends import options
-from geomdsl.frontends.files import replacing
+from geomdsl.frontends import numerical, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,11 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    require("plot", "scipy", "matplotlib")
+    numerical.prepare("plot", "matplotlib")
     from geomdsl.inference import plots
 
     plots.check_format(arguments.output)
-    with replacing(arguments.output, [arguments.script]) as picture:
+    with numerical.output(arguments) as picture:
+        assert picture
         figure = plots.plot(
             options.script(arguments.script),
             *arguments.expressions,

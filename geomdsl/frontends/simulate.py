@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import signal
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 
+from geomdsl.checking.workers import cores
 from geomdsl.errors import UsageError
-from geomdsl.extras import require
-from geomdsl.frontends import options
-from geomdsl.frontends.files import replacing
+from geomdsl.frontends import numerical, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,21 +20,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--sizes", "-n", action="append", metavar="N,N", help="the sample sizes (default: 5,10,20,40)")
     add("--replicates", type=int, default=10_000, help="samples of each size (default: 10000)")
     add("--seed", type=int, default=0, help="(default: 0)")
-    add(
-        "--jobs",
-        "-j",
-        type=int,
-        default=min(os.cpu_count() or 1, 8),
-        help="processes; the result is the same",
-    )
+    add("--jobs", "-j", type=int, default=min(cores(), 8), help="processes; the result is the same")
     add("--output", "-o", metavar="FILE", help="draw the errors against n, as PNG, SVG or PDF")
     options.add_report(parser)
 
 
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches every process, and only the first should answer it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def run(arguments: argparse.Namespace) -> int:
     if arguments.output:
-        require("plot", "scipy", "tqdm", "matplotlib")
-    require("fit", "scipy", "tqdm")
+        numerical.prepare("plot", "tqdm", "matplotlib")
+    numerical.prepare("fit", "tqdm")
     from tqdm import tqdm
 
     from geomdsl.inference.simulation import SIZES, simulate
@@ -47,16 +43,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("--sizes takes whole numbers, as in --sizes 5,10,20")
     if not 1 <= arguments.jobs <= 256:
         raise UsageError("--jobs must be from 1 to 256")
-    with ExitStack() as stack:
-        if arguments.output:
-            from geomdsl.inference import plots
+    if arguments.output:
+        from geomdsl.inference import plots
 
-            plots.check_format(arguments.output)
-            picture = stack.enter_context(replacing(arguments.output, [arguments.script]))
-        # Ctrl-C reaches every process, and only this one should answer it.
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        pool = stack.enter_context(ProcessPoolExecutor(arguments.jobs, **deaf))  # type: ignore[call-overload]
-        bar = stack.enter_context(tqdm(unit=" samples", delay=1, leave=False, mininterval=0.5))
+        plots.check_format(arguments.output)
+    with (
+        numerical.output(arguments) as picture,
+        ProcessPoolExecutor(arguments.jobs, initializer=_ignore_interrupts) as pool,
+        tqdm(unit=" samples", delay=1, leave=False, mininterval=0.5) as bar,
+    ):
 
         def progress(done: int, total: int) -> None:
             bar.total = total
@@ -75,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
             executor=pool if arguments.jobs > 1 else None,
             progress=progress,
         )
-        if arguments.output:
+        if picture:
             plots.save(plots.plot_study(study), picture)
     print(json.dumps(study.to_dict(), ensure_ascii=False) if arguments.json else study)
     return 0

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from operator import methodcaller
 
 import numpy as np
 
@@ -33,19 +35,29 @@ def _value(cell: str, mark: str) -> float:
 
 def _decimal_mark(cells: Sequence[str], usual: bool, place: Callable[[int], str]) -> str:
     """The mark that some cell proves. 1,234 and 1.234 prove nothing: each has two readings."""
+    seen: dict[str, str] = {}
     for cell in cells:
-        if len(found := marks(cell)) == 1:
+        if cell not in seen and len(found := seen.setdefault(cell, marks(cell))) == 1:
             return found
     # With three decimals whole numbers are rare, and among grouped thousands they are common.
-    usual = usual and not any(len(cell) > 1 and cell.isdigit() for cell in cells)
-    for row, cell in enumerate(cells):
-        if marks(cell) and ("," in cell or ("." in cell and not usual)):
+    usual = usual and not any(len(cell) > 1 and cell.isdigit() for cell in seen)
+    for cell, found in seen.items():
+        if found and ("," in cell or ("." in cell and not usual)):
             readings = " or ".join(f"{_value(cell, mark):g}" for mark in ".,")
             raise DataError(
-                f"{place(row)}: {cell} could be {readings}",
+                f"{place(cells.index(cell))}: {cell} could be {readings}",
                 hints=["name the decimal mark with --decimal . or --decimal ,"],
             )
     return "."
+
+
+def _values(cells: Sequence[str], mark: str, joined: str) -> Array:
+    """Not a number where a cell is none under this mark."""
+    if "_" not in joined and (mark == "." or "." not in joined):
+        with suppress(ValueError):
+            plain = cells if mark == "." else map(methodcaller("replace", ",", "."), cells)
+            return np.fromiter(map(float, plain), float, len(cells))
+    return np.array([_value(cell, mark) if mark in marks(cell) else np.nan for cell in cells])
 
 
 def numbers(
@@ -55,12 +67,7 @@ def numbers(
     joined = "".join(cells)
     if mark is None:
         mark = _decimal_mark(cells, point_is_usual, place) if "." in joined or "," in joined else "."
-    try:
-        if mark != "." or "_" in joined:
-            raise ValueError
-        values = np.array(cells, dtype=float)
-    except ValueError:
-        values = np.array([_value(cell, mark) if mark in marks(cell) else np.nan for cell in cells])
+    values = _values(cells, mark, joined)
     for row in np.flatnonzero(~np.isfinite(values))[:1]:
         if not cells[row]:
             raise DataError(f"{place(row)}: the value is missing", hints=["fill it in, or delete the row"])

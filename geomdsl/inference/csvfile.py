@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.cells import marks
@@ -21,6 +22,9 @@ _VALUE_LIKE = re.compile(
 _SUMMARY = re.compile(
     r"(grand |sub-?)?totals?|sum(me|a)?|mean|average|median|gesamt|totale?|insgesamt", re.IGNORECASE
 )
+
+# The cells of each column, and the line of each row.
+Body = tuple[list[list[str]], Sequence[int]]
 
 
 class Row(NamedTuple):
@@ -42,15 +46,13 @@ class Sheet(NamedTuple):
     notes: list[str]
 
 
+def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
 def _rows(text: str, separator: str, path: Path, strict: bool) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the line on which it begins."""
-    reader = csv.reader(
-        (line[0] for line in re.finditer(r".*\n|.+", text)),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    line = 1
+    reader, line = _reader(io.StringIO(text), separator, strict), 1
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
@@ -97,9 +99,8 @@ def _header(head: Sequence[Row], wanted: Sequence[str], path: Path) -> tuple[Row
         names = {cell.casefold() for cell in row.cells}
         if wanted and all(name.casefold() in names for name in wanted):
             return row, row.line + 1
-    width = Counter(row.filled for row in reversed(head) if _is_data(row) or row is head[-1]).most_common(1)[
-        0
-    ][0]
+    widths = Counter(row.filled for row in reversed(head) if _is_data(row) or row is head[-1])
+    ((width, _),) = widths.most_common(1)
     first = next((row for row in head if _is_data(row) and len(row.cells) >= width), head[-1])
     above = [row for row in head if row.line < first.line or (row is first and not _is_data(row))]
     # A column of row numbers often has no name.
@@ -123,10 +124,9 @@ def _header(head: Sequence[Row], wanted: Sequence[str], path: Path) -> tuple[Row
     return header, header.line + 1
 
 
-def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding: str) -> Sheet:
-    """`wanted` are names that the header is likely to have."""
+def _text(path: Path, encoding: str) -> str:
     try:
-        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
+        return path.read_text(encoding=encoding).removeprefix("\ufeff")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
@@ -134,6 +134,60 @@ def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding:
         raise DataError(f"{path} is not {encoding} text", hints=[hint]) from error
     except LookupError as error:
         raise UsageError(f"there is no encoding {encoding}") from error
+
+
+def _regular_body(text: str, separator: str, start: int, width: int) -> Body | None:
+    """What `_body` gives, with no Python loop over the rows, if each line from `start` on is one full row."""
+    body = text.split("\n", start - 1)[-1].rstrip("\n")
+    count = body.count("\n") + 1
+    try:
+        if Counter(map(len, _reader(io.StringIO(body), separator, True))) != {width: count}:
+            return None
+    except csv.Error:
+        return None
+    cells = list(map(str.strip, chain.from_iterable(_reader(io.StringIO(body), separator, True))))
+    columns = [cells[k::width] for k in range(width)]
+    return (columns, range(start, start + count)) if any(map(all, columns)) else None
+
+
+def _body(text: str, separator: str, start: int, width: int, path: Path) -> Body:
+    columns: list[list[str]] = [[] for _ in range(width)]
+    lines = array("q")
+    for line, cells in _rows(text, separator, path, True):
+        if line < start:
+            continue
+        if any(cells[width:]):
+            raise DataError(
+                f"{path}, row {line}: there are {len(cells)} cells, but only {width} columns",
+                hints=[f"put quotation marks around a value that contains {separator!r}"],
+            )
+        lines.append(line)
+        for column, cell in zip(columns, chain(cells, repeat("")), strict=False):
+            column.append(cell)
+    if not lines:
+        raise DataError(f"{path} has no rows of data")
+    # In one column, "" is how programs write a missing value, as distinct from a blank row.
+    for empty in re.finditer(r'^""$', text if width == 1 else "", re.MULTILINE):
+        if (line := text.count("\n", 0, empty.start()) + 1) >= start:
+            raise DataError(
+                f"{path}, row {line}: the value is missing", hints=["fill it in, or delete the row"]
+            )
+    return columns, lines
+
+
+def _refuse_totals(columns: Sequence[list[str]], lines: Sequence[int], path: Path) -> None:
+    for column in columns:
+        for row in range(max(len(lines) - 3, 1), len(lines)):
+            if _SUMMARY.fullmatch(column[row].rstrip(":")) and column.count(column[row]) == 1:
+                raise DataError(
+                    f'{path}, row {lines[row]}: "{column[row]}" looks like a summary, and not like data',
+                    hints=["delete that row"],
+                )
+
+
+def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding: str) -> Sheet:
+    """`wanted` are names that the header is likely to have."""
+    text = _text(path, encoding)
     declared = re.match(r"sep=([^\w\s\"]|\t)\n", text)
     if declared:
         text = text[declared.end() - 1 :]
@@ -151,36 +205,10 @@ def read_sheet(path: Path, wanted: Sequence[str], decimal: str | None, encoding:
     names = [(header.cells[k] if header else "") or f"V{k + 1}" for k in range(width)]
     if header is None:
         notes.append(f"there is no header, so row {start} is data")
-
-    columns: list[list[str]] = [[] for _ in names]
-    lines = array("q")
-    for line, cells in _rows(text, separator, path, True):
-        if line >= start:
-            if len(cells) != width:
-                if any(cells[width:]):
-                    raise DataError(
-                        f"{path}, row {line}: there are {len(cells)} cells, but only {width} columns",
-                        hints=[f"put quotation marks around a value that contains {separator!r}"],
-                    )
-                cells = (cells + [""] * width)[:width]
-            lines.append(line)
-            for column, cell in zip(columns, cells, strict=True):
-                column.append(cell)
-    if not lines:
-        raise DataError(f"{path} has no rows of data")
-    for column in columns:
-        for row in range(max(len(lines) - 3, 1), len(lines)):
-            if _SUMMARY.fullmatch(column[row].rstrip(":")) and column.count(column[row]) == 1:
-                raise DataError(
-                    f'{path}, row {lines[row]}: "{column[row]}" looks like a summary, and not like data',
-                    hints=["delete that row"],
-                )
-    # In one column, "" is how programs write a missing value, as distinct from a blank row.
-    for empty in re.finditer(r'^""$', text if width == 1 else "", re.MULTILINE):
-        if (line := text.count("\n", 0, empty.start()) + 1) >= start:
-            raise DataError(
-                f"{path}, row {line}: the value is missing", hints=["fill it in, or delete the row"]
-            )
+    # A quoted name that runs over two lines would put its second half at `start`.
+    regular = any(row.line == start for row in head) and _regular_body(text, separator, start, width)
+    columns, lines = regular or _body(text, separator, start, width, path)
+    _refuse_totals(columns, lines, path)
     if others := lines[-1] - start + 1 - len(lines):
         first = next(line for line, kept in enumerate(lines, start) if line != kept)
         broken = any("\n" in "".join(column) for column in columns)

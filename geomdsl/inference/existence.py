@@ -12,7 +12,6 @@ A value that rounding has spoilt is never used.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import reduce
 from itertools import product
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from geomdsl.inference.family import Quantity
 from geomdsl.inference.numeric.climb import climb, log_volume
 from geomdsl.inference.numeric.nested import Point, section, select
 from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.numeric.program import Jitter
 from geomdsl.inference.numeric.roots import crossings
 from geomdsl.inference.posterior import Posterior
 
@@ -31,6 +31,7 @@ _RUNGS = 2.0 ** np.arange(1, 9)
 _RIDGE_RUNGS = 6
 _SHIFTS = (-6.0, -2.0, 2.0, 6.0)
 _ACROSS = np.sinh(np.linspace(-4, 4, 33))[:, None]
+_NEARBY = _ACROSS[np.argsort(np.abs(_ACROSS[:, 0]))[:17]]  # the nearest first
 
 
 class _Probes(NamedTuple):
@@ -64,14 +65,19 @@ def _diverges(weight: Array, size: Array, noise: Array, shift: Array) -> Array:
     size = size + np.zeros_like(weight)
     noise = noise + 1e-14 * np.abs(size)
     count = _trusted(weight + size, noise)
-    last = np.maximum(count - 1, 2) - np.array([[2], [1], [0]])
-    # The last two rises. Exponential decay doubles a rise, and a power of v keeps it.
+    last = np.maximum(count - 1, 3) - np.array([[3], [2], [1], [0]])
+    # The last three rises. Exponential decay doubles a rise, and a power of v keeps it.
     fall, gain = (np.diff(np.take_along_axis(part, last, axis=0), axis=0) for part in (weight, size))
-    (before, rise), error = fall + gain, 4 * np.take_along_axis(noise, last, axis=0).max(axis=0) + 1e-9
-    growing = (rise > error) & (rise > 1.9 * before) & (before > 0) & (central | (count > 5))
+    (early, before, rise), error = (
+        fall + gain,
+        4 * np.take_along_axis(noise, last[1:], axis=0).max(axis=0) + 1e-9,
+    )
+    # Growth that falls ever further short of doubling will end, as that of exp(−exp(v/1000)) does.
+    slowing = 2 * before - rise > 3 * np.maximum(2 * early - before, error)
+    growing = (rise > error) & (rise > 1.9 * before) & (before > 0) & (central | ((count > 5) & ~slowing))
     constant = (np.abs(rise) < error) & (error < 1e-4) & (count == len(_RUNGS)) & (shift <= max(_SHIFTS))
     level = (rise > -np.log(2) - 0.1) & ~((rise < -error) & (rise < 1.6 * before) & (before < 0))
-    outgrown = (np.abs(fall[1] / fall[0] - 1) < 0.1) & (gain[1] > 1.9 * gain[0]) & (gain[0] > 1)
+    outgrown = (np.abs(fall[2] / fall[1] - 1) < 0.1) & (gain[2] > 1.9 * gain[1]) & (gain[1] > 1)
     return (count >= 4) & (growing | constant | (central & (level | (outgrown & (count == len(_RUNGS))))))
 
 
@@ -109,7 +115,7 @@ class Tails:
     def _values(self, rows: Array, v: Point) -> list[Array]:
         return self._sample.values(rows, self._point(rows, v))[0]
 
-    def _log(self, rows: Array, v: Point, jitter: np.random.Generator | None = None) -> Array:
+    def _log(self, rows: Array, v: Point, jitter: Jitter | None = None) -> Array:
         log = self._posterior.log(rows, self._point(rows, v), jitter)
         for k in np.flatnonzero(self._open).tolist():
             share = 1 / len(self._sample.rows) if k in self._sample.shared else 1
@@ -118,7 +124,7 @@ class Tails:
 
     def _measured(self, rows: Array, v: Point) -> tuple[Array, Array]:
         """The log weight, and how far rounding moves it."""
-        log, jitter = self._log(rows, v), np.random.default_rng(1)
+        log, jitter = self._log(rows, v), Jitter()
         return log, np.maximum(*(np.abs(self._log(rows, v, jitter) - log) for _ in range(2)))
 
     def _beside_peak(self, rows: Array) -> dict[int, Array]:
@@ -209,26 +215,26 @@ class Tails:
 
     def irregularity(self, quantity: Quantity, signed: bool) -> str | None:
         """A possible point at which a quantity has no value, or, unless `signed`, has changed its sign."""
-        rows = self._sample.rows
-        beside = self._beside_peak(rows)
+        sample, formula = self._sample, quantity.formula
+        rows, beside = sample.rows, self._beside_peak(sample.rows)
         sign = np.sign(quantity.value(rows, self._values(rows, beside)))
-        for axis in quantity.formula.axes:
-            v = {**beside, axis: _ACROSS[np.argsort(np.abs(_ACROSS[:, 0]))[:17]] + 0 * rows}
-            values = self._values(rows, v)
-            value = quantity.value(rows, values)
-            undefined = np.isnan(value) & (not quantity.formula.value.integrates)
-            bad = (undefined | ((not signed) & (value * sign < 0))) & np.isfinite(
-                self._sample.log_likelihood(rows, values)
-            )
+
+        def faulty(value: Array) -> Array:
+            return (np.isnan(value) & (not formula.value.integrates)) | ((value * sign < 0) & (not signed))
+
+        for axis in formula.axes:
+            values = self._values(rows, {**beside, axis: _NEARBY + 0 * rows})
+            value, jitter = quantity.value(rows, values), Jitter()
+            bad = faulty(value) & np.isfinite(sample.log_likelihood(rows, values))
+            # The determinant of a nearly singular design may be negative by rounding alone.
+            for _ in range(12 if bad.any() and not formula.fragile else 0):
+                bad &= faulty(quantity.value(rows, values, jitter))
             for place in map(tuple, np.argwhere(bad)[:1]):
-                where = _describe(
-                    self._sample.family.names, [np.broadcast_to(x, bad.shape)[place] for x in values]
+                number, *point = (np.broadcast_to(x, bad.shape)[place] for x in (value, *values))
+                where = ", ".join(
+                    f"{name} = {_text(x)}" for name, x in zip(sample.family.names, point, strict=True)
                 )
-                return (
-                    f"has no value at {where}"
-                    if np.broadcast_to(undefined, bad.shape)[place]
-                    else f"has changed its sign at {where}"
-                )
+                return f"has no value at {where}" if np.isnan(number) else f"has changed its sign at {where}"
         return None
 
     def require_prior(self) -> None:
@@ -263,7 +269,3 @@ class Tails:
 
 def _text(value: float) -> str:
     return f"{value:.6g}".replace("inf", "∞")
-
-
-def _describe(names: Sequence[str], values: Sequence[float]) -> str:
-    return ", ".join(f"{name} = {_text(value)}" for name, value in zip(names, values, strict=True))

@@ -14,7 +14,7 @@ from geomdsl.inference.model import Model
 from geomdsl.inference.numeric.nested import Point
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.peaks import Search
-from geomdsl.inference.numeric.program import Domain, compiled
+from geomdsl.inference.numeric.program import Domain, Jitter, compiled
 from geomdsl.inference.region import Region
 from geomdsl.inference.sums import Rows, RowSum, Summand
 from geomdsl.printing.numeric import leaves, log_abs
@@ -46,6 +46,10 @@ class Formula:
             if isinstance(node, Sum)
             for inner in walk(node)
         )
+        # A table leaves the logarithm no more rounding than the likelihood has, unless other sums remain.
+        table = self.log.tabulated if self.fragile else None
+        settled = table and not any(step.operation in ("log_sum", "exp") for step in table.plan.steps)
+        self.log, self.fragile_log = (table, False) if table and settled else (self.log, self.fragile)
 
     @staticmethod
     def read(model: Model, text: str, origin: str, what: str) -> Formula:
@@ -132,12 +136,13 @@ class Sample:
         """The u of one point for each sample (k × samples)."""
         return np.array([r.position(self.rows, value) for r, value in zip(self.ranges, values, strict=True)])
 
-    def log_likelihood(
-        self, rows: Array, values: Sequence[Array], jitter: np.random.Generator | None = None
-    ) -> Array:
-        total = self.likelihood(rows, values, jitter)
+    def log_likelihood(self, rows: Array, values: Sequence[Array], jitter: Jitter | None = None) -> Array:
+        return self.walled(self.likelihood(rows, values, jitter)[0], values)
+
+    def walled(self, log: Array, values: Sequence[Array]) -> Array:
+        """A log weight, made −∞ where the coordinates break an assumption that ties them together."""
         region = self.family.region
-        return np.where(region.inside(values), total, -np.inf) if region.walls.plan.outputs else total
+        return np.where(region.inside(values), log, -np.inf) if region.walls.plan.outputs else log
 
     def impossible_rows(self) -> Array:
         """The samples and rows (any number × 2) at which the density is not positive and finite.
@@ -207,12 +212,12 @@ class Quantity:
         return [
             *values,
             *(array[rows] if k in used else 0.0 for k, array in enumerate(known, len(values))),
-            *(mean(rows, values) / sample.sizes[rows] for mean in self.means),
+            *(mean(rows, values)[0] / sample.sizes[rows] for mean in self.means),
         ]
 
-    def value(self, rows: Array, values: Sequence[Array]) -> Array:
+    def value(self, rows: Array, values: Sequence[Array], jitter: Jitter | None = None) -> Array:
         program, inputs = self.formula.value, self.inputs(rows, values)
-        value = program.careful(*inputs) if self.formula.fragile else program(*inputs)[0]
+        value = program.careful(*inputs) if self.formula.fragile else program(*inputs, jitter=jitter)[0]
         return self.formula.domain.restricted(value, *inputs)
 
     def log(
@@ -226,6 +231,6 @@ class Quantity:
         program, inputs = self.formula.log, self.inputs(rows, values)
         return (
             program.careful(*inputs, allowed=allowed, worth=worth)
-            if self.formula.fragile
+            if self.formula.fragile_log
             else program(*inputs)[0]
         )

@@ -14,9 +14,9 @@ from geomdsl.inference.numeric.climb import Peak
 from geomdsl.inference.numeric.maxima import Maximum
 from geomdsl.inference.numeric.nested import Point, Problem, nested, section, select
 from geomdsl.inference.numeric.operations import Array
-from geomdsl.inference.numeric.panels import Estimate, Lines, Panels
+from geomdsl.inference.numeric.panels import Estimate, Lines, Panels, Values
 from geomdsl.inference.numeric.peaks import are_complete, first_peaks, surveyed
-from geomdsl.inference.numeric.program import jittered
+from geomdsl.inference.numeric.program import Jitter
 from geomdsl.inference.numeric.roots import crossings
 
 # Functions of the samples' numbers and of the coordinates.
@@ -61,7 +61,7 @@ class Posterior:
         if any(refined):
             self.peak, self.complete = self._locate(starts)
         # The peak itself may sit on a jump, which any rounding crosses.
-        near, jitter = dict(enumerate(self.peak.around(1)[:, :-1])), np.random.default_rng(0)
+        near, jitter = dict(enumerate(self.peak.around(1)[:, :-1])), Jitter()
         moved = np.abs(self.log(sample.rows, near, jitter) - self.log(sample.rows, near))
         self.noise = np.where(np.isfinite(moved), moved, 0).mean(axis=0) / 4
 
@@ -76,35 +76,36 @@ class Posterior:
         near = peak.around(0.5) if alone else np.hstack([peak.centre[:, None], starts])
         return maximum(self.sample, self.density, near)
 
-    def density(
-        self, rows: Array, values: Sequence[Array], jitter: np.random.Generator | None = None
-    ) -> Array:
+    def density(self, rows: Array, values: Sequence[Array], jitter: Jitter | None = None) -> Array:
         """The log posterior density in the coordinates, up to a constant. With groups, one group's part."""
         log = self.sample.log_likelihood(rows, values, jitter)
         return sum((share * prior.log(rows, values) for prior, share in self.priors), log)
 
-    def log(self, rows: Array, point: Point, jitter: np.random.Generator | None = None) -> Array:
+    def log(self, rows: Array, point: Point, jitter: Jitter | None = None) -> Array:
         """The log weight at a point u."""
         values, log_slope = self.sample.values(rows, point)
         if jitter is not None:
-            values = [jittered(value, jitter) for value in values]
+            values = list(map(jitter, values))
         return self.density(rows, values, jitter) + log_slope
 
-    def _weight(self, rows: Array, values: Sequence[Array], log_slope: Array, tolerance: float) -> Array:
-        """The same, with the prior only as accurate as its weight requires."""
-        log = self.sample.log_likelihood(rows, values) + log_slope
+    def _weight(
+        self, rows: Array, values: Sequence[Array], log_slope: Array, tolerance: float
+    ) -> tuple[Array, Array]:
+        """The same, with the prior only as accurate as its weight requires; and a bound on its rounding."""
+        log, rounding = self.sample.likelihood(rows, values)
+        log = self.sample.walled(log, values) + log_slope
         for prior, share in self.priors:
 
             def allowed(log_prior: Array, log: Array = log) -> Array:
                 depth = np.fmax(self._height[rows] - log - log_prior, 0)
                 return np.minimum(tolerance * np.exp(depth), 0.05) + 1e-6 * depth
 
-            worth = prior.formula.fragile and log > self._height[rows] - 1000
+            worth = prior.formula.fragile_log and log > self._height[rows] - 1000
             log = log + share * prior.log(rows, values, allowed, worth)
-        return log
+        return log, rounding
 
     def _rough(self, rows: Array, point: Point) -> Array:
-        return self._weight(rows, *self.sample.values(rows, point), 1e-3)
+        return self._weight(rows, *self.sample.values(rows, point), 1e-3)[0]
 
     def _locate(self, starts: Array) -> tuple[Peak, Array]:
         rows, axes = self.sample.rows, self.sample.axes
@@ -174,11 +175,10 @@ class Posterior:
         """
         sample, (tolerance, nodes) = self.sample, self.accuracy
 
-        def at(rows: Array, point: Point) -> Estimate:
+        def at(rows: Array, point: Point) -> Values:
             values, log_slope = sample.values(rows, point)
-            return Estimate(
-                self._weight(rows, values, log_slope, tolerance), averages.functions(rows, values)
-            )
+            log, rounding = self._weight(rows, values, log_slope, tolerance)
+            return Values(log, averages.functions(rows, values), rounding / 2)
 
         problem = Problem(self._rough, at, partial(self._cuts, averages), self._reach, nodes)
         return self._integrate(problem, order, np.maximum(tolerance, 10 * self.noise), kept)

@@ -5,39 +5,72 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline
-from scipy.special import ndtr
 
 from geomdsl.core.build import subtract
-from geomdsl.core.expr import Expr, Variable
+from geomdsl.core.expr import Variable
 from geomdsl.errors import UsageError
 from geomdsl.inference.model import Model
-from geomdsl.inference.numeric.averages import atoms, over_interval
+from geomdsl.inference.numeric.averages import Body, atoms, over_interval
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.panels import Distribution, Panels
 from geomdsl.inference.numeric.program import Integrator
 from geomdsl.inference.numeric.ranges import Ranges
+from geomdsl.inference.numeric.scores import normal_density, normal_probability
 from geomdsl.inference.rewriting import replaced
 from geomdsl.printing.numeric import plan_integrals
 
-_SCORES = np.linspace(-6.5, 6.5, 1301)
+_SCORES, _STEP = np.linspace(-6.5, 6.5, 1301, retstep=True)
+_NOT_TABULATED = "the density at the true values cannot be tabulated for sampling"
+
+
+class _Continuous:
+    """A law on an interval, drawn by its quantile function: a cubic spline of u in the normal score."""
+
+    def __init__(self, ranges: Ranges, body: Body) -> None:
+        kept: list[Panels] = []
+        estimate, peak = over_interval(ranges, body, kept)
+        if not (peak.found.all() and estimate.errors[0] < 1e-6):
+            raise UsageError(_NOT_TABULATED)
+        law = Distribution(kept, peak.centre[0, 0], peak.widths[0, 0])
+        u, density = law.quantiles(normal_probability(_SCORES))
+        # A slope past three times the neighbouring chords would let the spline turn back.
+        slopes = np.clip(_STEP * normal_density(_SCORES) / density, 0, 3 * np.gradient(u))
+        rise, first, last = np.diff(u), slopes[:-1], slopes[1:]
+        self._ranges = ranges
+        self._cubics = first + last - 2 * rise, 3 * rise - 2 * first - last, first, u[:-1]
+
+    def draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        place = np.clip((generator.standard_normal(shape) - _SCORES[0]) / _STEP, 0, len(_SCORES) - 1.001)
+        piece, u = place.astype(int), 0.0
+        for coefficients in self._cubics:
+            u = u * (place - piece) + coefficients[piece]
+        return self._ranges.value(0, u)[0]
+
+
+class _Discrete:
+    def __init__(self, points: Array, body: Body) -> None:
+        self._points = points[np.isfinite(points)]
+        if not self._points.size:
+            raise UsageError(_NOT_TABULATED)
+        log = body(0, self._points)[0] + 0 * self._points
+        self._cumulative = np.cumsum(np.exp(log - log.max()))
+
+    def draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return self._points[np.searchsorted(self._cumulative, generator.random(shape) * self._cumulative[-1])]
 
 
 class Law:
-    """The law of the observation at the coordinates `truth`. It pickles.
-
-    A continuous law is drawn by its quantile function, tabulated against the normal score.
-    """
+    """The law of the observation at the coordinates `truth`. It pickles."""
 
     def __init__(self, model: Model, truth: Sequence[float]) -> None:
         if len(model.density.observations) > 1:
             raise UsageError("simulation takes a density of one observation")
-        model.require_values([model.log_density], model.density.observations, "the density")
-        self._truth = list(truth)
-        others: list[Expr] = [Variable("true", "constant") for _ in truth]
+        log_density, others = model.log_density, [Variable("true", "constant") for _ in truth]
+        model.require_values([log_density], model.density.observations, "the density")
         log_ratio = subtract(
-            model.log_density, replaced(model.log_density, dict(zip(model.coordinates, others, strict=True)))
+            log_density, replaced(log_density, dict(zip(model.coordinates, others, strict=True)))
         )
+        self._truth = list(truth)
         self._mean = Integrator(
             plan_integrals(model.closed_density, [log_ratio], [*model.coordinates, *others])
         )
@@ -47,33 +80,9 @@ class Law:
             return self._mean.body(*truth, *truth, x)[:1]
 
         if self._mean.kind == "interval":
-            kept: list[Panels] = []
-            estimate, peak = over_interval(Ranges(*self._support), body, kept)
-            usable = peak.found.all() and estimate.errors[0] < 1e-6
-            if usable:
-                u, density = Distribution(kept, peak.centre[0, 0], peak.widths[0, 0]).quantiles(ndtr(_SCORES))
-                slopes = np.exp(-(_SCORES**2) / 2) / np.sqrt(2 * np.pi) / density
-                # A slope past three times the neighbouring chords would let the spline turn back.
-                self._quantile = CubicHermiteSpline(
-                    _SCORES, u, np.clip(slopes, 0, 3 * np.gradient(u, _SCORES))
-                )
+            self.draw = _Continuous(Ranges(*self._support), body).draw
         else:
-            points = atoms(self._mean.kind, self._support, body)[:, 0]
-            self._points = points[np.isfinite(points)]
-            usable = self._points.size > 0
-            if usable:
-                log = body(0, self._points)[0] + 0 * self._points
-                self._cumulative = np.cumsum(np.exp(log - log.max()))
-        if not usable:
-            raise UsageError("the density at the true values cannot be tabulated for sampling")
-
-    def draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
-        if self._mean.kind != "interval":
-            return self._points[
-                np.searchsorted(self._cumulative, generator.random(shape) * self._cumulative[-1])
-            ]
-        scores = np.clip(generator.standard_normal(shape), _SCORES[0], _SCORES[-1])
-        return Ranges(*self._support).value(0, self._quantile(scores))[0]
+            self.draw = _Discrete(atoms(self._mean.kind, self._support, body), body).draw
 
     def divergence(self, estimates: Array) -> Array:
         """KL(p at each estimate ‖ p at the truth), which is infinite if the support has grown."""

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from geomdsl.inference.family import Quantity
 from geomdsl.inference.numeric.climb import along
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.panels import Distribution, Panels
+from geomdsl.inference.numeric.scores import normal_density, normal_probability, normal_score
 from geomdsl.inference.posterior import Averages, Posterior
 
 
@@ -84,7 +84,7 @@ class Marginals:
                 point = {**centre, axes[0]: u[:, None] + 0 * sample.rows}
                 return quantity.value(sample.rows, sample.values(sample.rows, point)[0])
 
-            grid = ndtr(np.linspace(-6.5, 6.5, 131))
+            grid = normal_probability(np.linspace(-6.5, 6.5, 131))
             u, density = self._laws[axes[0]].quantiles(
                 np.concatenate([probabilities, 1 - probabilities, grid])
             )
@@ -99,21 +99,41 @@ class Marginals:
         return _solved_quantiles(self._posterior, quantity, probabilities)
 
 
+def _at(posterior: Posterior, quantity: Quantity, u: Array) -> Array:
+    """A quantity at points u (k × points × samples)."""
+    sample = posterior.sample
+    return quantity.value(sample.rows, sample.values(sample.rows, dict(enumerate(u)))[0]) + 0 * u[0]
+
+
+def _rough_quantiles(posterior: Posterior, quantity: Quantity, probabilities: Array) -> Array:
+    """From draws around the peak. Without groups they have heavy tails, and are weighted by importance."""
+    peak, sample = posterior.peak, posterior.sample
+    draws, log = np.random.default_rng(0).standard_normal((len(peak.centre), 4000)), np.zeros((4000, 1))
+    if not sample.shared:
+        log = (np.log(np.cosh(0.7 * draws)) + draws**2 / 2).sum(axis=0)[:, None]
+        draws = 2 * np.sinh(0.7 * draws)
+    u = peak.centre[:, None] + along(peak.frame, draws)
+    values = _at(posterior, quantity, u)
+    if not sample.shared:
+        log = log + posterior.log(sample.rows, dict(enumerate(u)))
+    log = np.where(np.isfinite(log + values), log, -np.inf)
+    order = np.argsort(values, axis=0)
+    shares = np.take_along_axis(np.exp(log - log.max(axis=0)), order, axis=0).cumsum(axis=0)
+    ranks = (shares[:-1] < probabilities[:, None, None] * shares[-1]).sum(axis=1)
+    return np.take_along_axis(values, np.take_along_axis(order, ranks, axis=0), axis=0)
+
+
 def _solved_quantiles(posterior: Posterior, quantity: Quantity, probabilities: Array) -> Measured:
     """Solves P(quantity ≤ q) = p by a guarded secant rule on the scale of normal scores.
 
     The innermost integral runs along the axis on which the quantity changes most, and is cut
     where the quantity passes q, so that what the outer ones see is smooth.
     """
-    sample, peak = posterior.sample, posterior.peak
-    rows, k = sample.rows, len(sample.axes)
-
-    def value(u: Array) -> Array:
-        return quantity.value(rows, sample.values(rows, dict(enumerate(u)))[0]) + 0 * u[0]
-
-    steps = np.eye(k)[:, :, None] / np.linalg.norm(np.linalg.inv(peak.frame), axis=1).T[:, None]
-    change = np.abs(value(peak.centre[:, None] + steps) - value(peak.centre[:, None] - steps)).sum(axis=1)
-    order = np.argsort(np.nan_to_num(change)).tolist()
+    peak, target = posterior.peak, normal_score(probabilities)[:, None]
+    centre = peak.centre[:, None]
+    steps = np.eye(len(centre))[:, :, None] / np.linalg.norm(np.linalg.inv(peak.frame), axis=1).T[:, None]
+    change = np.abs(_at(posterior, quantity, centre + steps) - _at(posterior, quantity, centre - steps))
+    order = np.argsort(np.nan_to_num(change.sum(axis=1))).tolist()
 
     def scores(q: Array) -> tuple[Array, Array]:
         def edges(lines: Array, values: Sequence[Array]) -> list[Array]:
@@ -124,35 +144,27 @@ def _solved_quantiles(posterior: Posterior, quantity: Quantity, probabilities: A
             return [np.heaviside(-edge, 1) for edge in edges(lines, values)]
 
         _, found, errors = posterior.means(Averages(below, edges=edges), order)
-        return ndtri(np.clip(found, 1e-15, 1 - 1e-15)) - target, errors[1:] + errors[0] + posterior.noise
+        return normal_score(found) - target, errors[1:] + errors[0] + posterior.noise
 
-    target = ndtri(probabilities)[:, None]
-    draws = value(
-        peak.centre[:, None] + along(peak.frame, np.random.default_rng(0).standard_normal((k, 2000)))
-    )
-    old, new = (np.nanquantile(draws, ndtr(target[:, 0] + shift), axis=0) for shift in (-0.2, 0.2))
+    guesses = normal_probability(np.concatenate([target[:, 0] - 0.15, target[:, 0] + 0.15]))
+    old, new = np.split(_rough_quantiles(posterior, quantity, guesses), 2)
+    # Far in a tail, both guesses may be the last draw.
+    new = np.where(new > old, new, old + 0.01 * change.max(axis=0))
     (at_old, _), low, high = scores(old), np.full(old.shape, -np.inf), np.full(old.shape, np.inf)
-    slope = 0.4 / (new - old)
+    slope = 0.3 / (new - old)
     for _ in range(40):
         at_new, error = scores(new)
         for q, score in ((old, at_old), (new, at_new)):
-            low, high = (
-                np.where(score < 0, np.maximum(low, q), low),
-                np.where(score > 0, np.minimum(high, q), high),
-            )
+            low = np.where(score < 0, np.maximum(low, q), low)
+            high = np.where(score > 0, np.minimum(high, q), high)
         secant = (at_new - at_old) / (new - old)
         slope = np.where(secant > 0, np.maximum(secant, slope / 30), np.where(new == old, slope, slope / 4))
         following = new - at_new / slope
         following = np.where((following < low) | (following > high), (low + high) / 2, following)
         # The secant rule's next miss is about the product of its last two.
-        miss = np.abs(at_new) * np.minimum(np.abs(at_old), 1)
-        floor = error * np.sqrt(2 * np.pi) * np.exp(target**2 / 2)
+        miss, floor = np.abs(at_new) * np.minimum(np.abs(at_old), 1), error / normal_density(target)
         going = miss > np.maximum(floor, posterior.accuracy.tolerance)
         if not going.any():
             break
-        old, at_old, new = (
-            np.where(going, new, old),
-            np.where(going, at_new, at_old),
-            np.where(going, following, new),
-        )
+        old, at_old, new = np.where(going, [new, at_new, following], [old, at_old, new])
     return Measured(following, (miss + floor) / slope)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomdsl.core.build import ONE, ZERO, add, call, multiply, number
+from geomdsl.core.build import ONE, ZERO, add, call, multiply, negate, number
 from geomdsl.core.expr import Expr, Sum, Variable
 from geomdsl.inference.numeric.operations import Array
-from geomdsl.inference.numeric.program import compiled
+from geomdsl.inference.numeric.program import Jitter, compiled
 from geomdsl.inference.separation import Separation
 from geomdsl.printing.numeric import leaves
 
-_ROUNDING = number(Fraction(-1, 10**15))
+_ROUNDING = number(Fraction(1, 10**15))
 _BLOCK = 1 << 15
 # The ratio of ranks across a bin, and the nodes in each, from the coarsest summary to the finest.
 _SUMMARIES = ((2.0, 6), (1.3, 8), (1.05, 8))
@@ -63,9 +63,11 @@ class Summand:
             for part in _terms(coefficient)
             if parameters in part.variables or total in distances or not logarithm
         ]
-        if logarithm:
-            terms.append(multiply(_ROUNDING, add(ZERO, *(call("abs", term) for term in terms))))
-        self.total = compiled([add(ZERO, *terms)], [*coordinates, *centres, *totals])
+        rounding = (
+            multiply(_ROUNDING, add(ZERO, *(call("abs", term) for term in terms))) if logarithm else ZERO
+        )
+        total = add(ZERO, *terms, negate(rounding))
+        self.total = compiled([total, rounding], [*coordinates, *centres, *totals])
         self.positions = compiled([kink.position for kink in parts.kinks], [*coordinates, *centres])
         self.rest = None if parts.rest is None else compiled([parts.rest], [*coordinates, *columns])
         self.rest_columns = [k for k, column in enumerate(columns) if leaves([parts.rest or ONE], [column])]
@@ -122,9 +124,9 @@ class RowSum:
         self.summarised = self._summary is not data
 
     def __call__(
-        self, rows: Array, point: Sequence[Array], jitter: np.random.Generator | None = None
-    ) -> Array:
-        """The sums for the samples `rows` at the coordinates `point`."""
+        self, rows: Array, point: Sequence[Array], jitter: Jitter | None = None
+    ) -> tuple[Array, Array]:
+        """The sums for the samples `rows` at the coordinates `point`, and for a logarithm their rounding."""
         if len(self._data.weights) == 1:
             rows = np.zeros(1, int)
         centres = [centre[rows] for centre in self._centres]
@@ -132,12 +134,12 @@ class RowSum:
         if self._distances:
             positions = self.summand.positions(*point, *centres)
             totals += [sum_(rows, at) for sum_, at in zip(self._distances, positions, strict=True)]
-        (total,) = self.summand.total(*point, *centres, *totals, jitter=jitter)
-        return total if self.summand.rest is None else total + self._rest(self._summary, rows, point, jitter)
+        total, rounding = self.summand.total(*point, *centres, *totals, jitter=jitter)
+        if self.summand.rest is not None:
+            total = total + self._rest(self._summary, rows, point, jitter)
+        return total, rounding
 
-    def _rest(
-        self, data: Rows, rows: Array, point: Sequence[Array], jitter: np.random.Generator | None
-    ) -> Array:
+    def _rest(self, data: Rows, rows: Array, point: Sequence[Array], jitter: Jitter | None) -> Array:
         program = self.summand.rest
         assert program is not None
         shape = np.broadcast_shapes(

@@ -10,7 +10,7 @@ from geomdsl.checking.session import open_scope
 from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.fitting import fit
 from geomdsl.inference.model import Model
-from geomdsl.inference.numeric.program import Vectorised, compiled
+from geomdsl.inference.numeric.program import compiled
 from geomdsl.printing.numeric import log_abs
 
 NORMAL = [4.2, 5.1, 3.7, 6.3, 5.5]
@@ -247,11 +247,13 @@ def test_the_priors_of_the_library():
     assert fit(gamma, POSITIVE, prior="mpml").posterior_mean["ψ"] == digits(2.479828939)
 
 
-def test_a_cancelling_metric_is_tabulated_as_ball_arithmetic_gives_it():
-    source = Model("truncated_normal", "TruncatedNormal", None)
-    log = Vectorised(log_abs(source.closed(source.read("jeffreys", "test"))), source.coordinates)
-    points = -np.geomspace(20, 1e4, 40), np.linspace(1, 2, 40), np.linspace(-1, 1, 40)
-    assert log(*points) == pytest.approx([log(*point) for point in zip(*points, strict=True)], abs=1e-6)
+@pytest.mark.parametrize(("name", "sign"), [("TruncatedNormal", 1), ("NaturalTruncatedNormal", -1)])
+def test_a_cancelling_metric_is_tabulated_as_ball_arithmetic_gives_it(name, sign):
+    source = Model("truncated_normal", name, None)
+    log = compiled([log_abs(source.closed(source.read("jeffreys", "test")))], source.coordinates)
+    points = np.sinh(np.linspace(-10, 4, 40)), sign * np.linspace(1, 2, 40), np.linspace(-1, 1, 40)
+    assert log.tabulated(*points)[0] == pytest.approx(log.careful(*points), abs=1e-6)
+    assert log(*points)[0] != pytest.approx(log.careful(*points), abs=1e-2)
 
 
 @pytest.mark.parametrize(

@@ -68,3 +68,23 @@ def test_an_estimand_has_no_value_where_its_mean_diverges():
     assert result.mle["α"] < 1
     assert result.mle["E[x]"] is None and result.lower["E[x]"] is None
     assert result.mle["E[1/x]"] == pytest.approx(result.mle["α"] / (2 + 2 * result.mle["α"]))
+
+
+def test_three_parameters_whose_peak_is_far_narrower_than_the_first_steps():
+    z, noise = np.random.default_rng(1).normal(size=(2, 10**5))
+    result, line = fit("LinearRegression", {"x": z + noise, "z": z}, "1/σ"), stats.linregress(z, z + noise)
+    assert result.posterior_mean["b"] == pytest.approx(line.slope, rel=1e-9)
+
+
+def test_a_determinant_that_rounding_makes_negative_is_no_fault_of_the_prior():
+    generator = np.random.default_rng(1)
+    z = generator.normal(size=25)
+    result = fit("PoissonRegression", {"x": generator.poisson(np.exp(z)), "z": z}, "jeffreys")
+    assert result.posterior_mean["ψ"] == pytest.approx(result.mle["ψ"], abs=1e-3)
+
+
+def test_growth_that_will_end_is_not_called_improper():
+    x = 1 + np.random.default_rng(1).gamma(3, 1, 10**5)
+    options = {"model": "TruncatedWeibull", "prior": "exp(-k/10 - λ/10)"}
+    result = fitting.fit("truncated_lifetimes", x, **options)
+    assert result.posterior_mean["k"] == pytest.approx(result.mle["k"], abs=1e-3)

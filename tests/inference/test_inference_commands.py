@@ -1,6 +1,8 @@
 """`geomdsl fit`, `simulate` and `plot`, as they are typed."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +103,28 @@ def test_a_refused_plot_leaves_no_file(run, words, message):
     code, printed = run("plot", MODELS, *words, "--model", "Pareto")
     assert code == 2 and message in printed
     assert [path.name for path in Path().iterdir()] == ["losses.csv"]
+
+
+@pytest.mark.parametrize(
+    "words", [["plot", "c"], ["simulate", "--at", "α=1,k=1", "--prior", "1"]], ids=lambda words: words[0]
+)
+def test_a_file_that_the_script_imports_is_not_overwritten(run, words):
+    Path("mine.geo").write_text("import pareto\n")
+    Path("top.geo").write_text("import mine\nmodel Top extends Pareto {}\n")
+    Path("link.png").symlink_to("mine.geo")
+    code, printed = run(words[0], "top.geo", *words[1:], "-o", "link.png")
+    assert code == 2 and "is an input" in printed
+
+
+def test_a_small_fit_does_not_import_scipy(run):
+    words = ["fit", "pareto", "losses.csv", "--model", "Pareto", "--prior", "1/(α k)"]
+    program = (
+        f"import sys; from geomdsl.frontends.cli import main; main({words}); print('scipy' in sys.modules)"
+    )
+    printed = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    assert "95% lower" in printed and printed.endswith("False\n")
 
 
 def test_streamlines_keep_the_expectation_parameter():

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import nullcontext
 from importlib import import_module
 
-from geomdsl.elaborate.modules import Loader
-from geomdsl.extras import require
-from geomdsl.frontends import options
-from geomdsl.frontends.files import replacing
+from geomdsl.frontends import numerical, options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,14 +18,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    require("fit", "scipy")
+    numerical.prepare("fit")
     from geomdsl.frontends.export.posterior import Posterior
     from geomdsl.inference.model import Model
 
-    script = options.script(arguments.script)
-    inputs = [module.path for module in Loader().load(script).closure() if module.path]
-    with replacing(arguments.output, inputs) if arguments.output else nullcontext() as scratch:
-        model = Model(script, arguments.model, options.numbers(arguments.set, "--set"))
+    with numerical.output(arguments) as scratch:
+        model = Model(
+            options.script(arguments.script), arguments.model, options.numbers(arguments.set, "--set")
+        )
         posterior = Posterior(model, arguments.prior, options.listed(arguments.covariate))
         code = import_module(f"{__name__}.{arguments.to}").render(posterior)
         if scratch:

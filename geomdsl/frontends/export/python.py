@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import keyword
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from geomdsl.core.expr import Expr
-from geomdsl.frontends.export import runtime
 from geomdsl.frontends.export.posterior import Function, Posterior, comment
 from geomdsl.inference.numeric import operations
 from geomdsl.printing.code import ATOM, Code, Writer, difference, identifiers
@@ -35,11 +34,13 @@ _PLAIN = {
 def _library() -> dict[str, str]:
     """The source of each helper by its name. Most are those with which geomdsl itself runs a plan."""
     found = {}
-    for source in map(inspect.getsource, (operations, runtime)):
-        module = ast.parse(source)
+    # `runtime` is read and not imported, since it would import SciPy.
+    for path in (Path(operations.__file__), Path(__file__).with_name("runtime.py")):
+        source = path.read_text(encoding="utf-8")
+        module, lines = ast.parse(source), source.splitlines()
         for node in module.body:
             if isinstance(node, ast.FunctionDef):
-                found[node.name] = ast.get_source_segment(source, node) or ""
+                found[node.name] = "\n".join(lines[node.lineno - 1 : node.end_lineno])
         for table in (node for node in ast.walk(module) if isinstance(node, ast.Dict)):
             for key, value in zip(table.keys, table.values, strict=True):
                 if isinstance(key, ast.Constant) and isinstance(value, ast.Lambda):
@@ -71,12 +72,12 @@ class _Writer(Writer):
         arguments = ", ".join(map(str, operands))
         if operation in _PLAIN:
             return Code(_PLAIN[operation].format(arguments))
-        function = operations.OPERATIONS[operation]
-        name = function.__name__
-        if inspect.getmodule(function) is operations:
-            name = f"_{operation}" if name == "<lambda>" else name
+        if operation in operations.IN_SCIPY:
+            name = f"special.{operations.IN_SCIPY[operation]}"
+        elif isinstance(function := operations.function(operation), np.ufunc):
+            name = f"np.{function.__name__}"
         else:
-            name = f"np.{name}" if getattr(np, name, None) is function else f"special.{name}"
+            name = f"_{operation}" if function.__name__ == "<lambda>" else function.__name__
         return Code(f"{name}({arguments})")
 
     def integral(self, integrals: Integrals, item: int, operands: list[Code]) -> Code:

@@ -8,7 +8,7 @@ import numpy as np
 
 from geomdsl.inference.numeric.climb import Peak, climb
 from geomdsl.inference.numeric.operations import Array
-from geomdsl.inference.numeric.panels import Estimate, Lines, Panels, integrate
+from geomdsl.inference.numeric.panels import Estimate, Lines, Panels, Values, integrate
 from geomdsl.inference.numeric.ranges import Ranges
 
 # body(lines, x): the log kernel and then each function, for the parameters numbered `lines`.
@@ -33,10 +33,10 @@ def _peak(ranges: Ranges, body: Body) -> Peak:
 def over_interval(ranges: Ranges, body: Body, kept: list[Panels] | None = None) -> tuple[Estimate, Peak]:
     """The log mass and the means, and the kernel's peak in the u of `ranges`."""
 
-    def integrand(lines: Array, u: Array) -> Estimate:
+    def integrand(lines: Array, u: Array) -> Values:
         x, log_slope = ranges.value(lines, u)
         log, *values = body(lines, x)
-        return Estimate(log + log_slope, values)
+        return Values(log + log_slope, values)
 
     peak = _peak(ranges, body)
     tolerance = np.where(peak.found, 1e-11 if kept is None else 1e-14, 1.0)

@@ -130,6 +130,9 @@ def climb(f: Surface, starts: Array, frame: Array, rounds: int = 60, slack: floa
         values = heights(f, lines, here[:, None] + along(axes, _stencil(k)) * step)
         wall = 1e3 * step**2 + np.maximum(values.max(axis=0) - level, 0) * 4
         slope, curvature = _differences(np.maximum(values, level - wall), level, k)
+        # Between two axes that both end in walls, the mixed difference tells nothing.
+        walled = (np.maximum(*np.split(values, 2))[:k] < level - wall).T
+        curvature[walled[:, :, None] & walled[:, None] & ~np.eye(k, dtype=bool)] = 0
         slope, curvature = slope / step[:, None], curvature / step[:, None, None] ** 2
         if k == 1:
             bends = curvature[:, 0]

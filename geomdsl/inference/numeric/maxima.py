@@ -92,7 +92,7 @@ def _along(f: Surface, position: Array, axis: int, places: Array) -> tuple[Array
 
 def _top(f: Surface, search: Search, held: Array, kinks: list[int]) -> Maximum:
     surface, starts = _holding(f, held), np.where(np.isnan(held)[:, None], search.starts, 0)
-    search = search._replace(starts=starts, probe=search.probe and _holding(search.probe, held))
+    search = search._replace(starts=starts, probe=search.probe and _holding(search.probe, held), apart=1)
     first, *others = surveyed(surface, first_peaks(surface, search), search)
     # A climb stops a little short of the top, so peaks of nearly one height must all be finished.
     rivals = [first, *(peak for peak in others if (peak.height > first.height - 0.5).any())]

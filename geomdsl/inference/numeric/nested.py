@@ -15,7 +15,7 @@ import numpy as np
 
 from geomdsl.inference.numeric.climb import Peak, Surface, log_volume
 from geomdsl.inference.numeric.operations import Array
-from geomdsl.inference.numeric.panels import Estimate, Integrand, Lines, Panels, integrate
+from geomdsl.inference.numeric.panels import Estimate, Integrand, Lines, Panels, Values, integrate
 from geomdsl.inference.numeric.peaks import follow
 from geomdsl.inference.numeric.trapezoid import integrate_smooth
 
@@ -35,7 +35,7 @@ class Problem(NamedTuple):
     """
 
     log: Function
-    sample: Callable[[Array, Point], Estimate]
+    sample: Callable[[Array, Point], Values | Estimate]
     cuts: Callable[[int, Array, Point, Lines], list[Array]]
     reach: Sequence[float]
     nodes: int

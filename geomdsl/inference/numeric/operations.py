@@ -4,14 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 # An array of floats or of indices, or a scalar that broadcasts like one.
 Array = Any
+
+
+class _Special:
+    """`scipy.special`, which most models do not need, and whose import takes longer than a small fit."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module("scipy.special"), name)
+
+
+special = _Special()
 
 
 def _fold(ufunc: np.ufunc) -> Callable[..., Array]:
@@ -116,7 +126,21 @@ def integer_power(base: Array, exponent: int) -> Array:
     return 1 / positive if exponent < 0 else positive
 
 
-OPERATIONS: MappingProxyType[str, Callable[..., Array]] = MappingProxyType(
+def function(operation: str) -> Callable[..., Array]:
+    return getattr(special, IN_SCIPY[operation]) if operation in IN_SCIPY else _OPERATIONS[operation]
+
+
+IN_SCIPY = MappingProxyType(
+    {
+        **{name: name for name in ["digamma", "zeta", "erf"]},
+        **{f"bessel{kind}": f"{kind}v" for kind in "ijky"},
+        "Gamma": "gamma",
+        "lgamma": "gammaln",
+        "normal_cdf": "ndtr",
+        "log_normal_cdf": "log_ndtr",
+    }
+)
+_OPERATIONS: MappingProxyType[str, Callable[..., Array]] = MappingProxyType(
     {
         **{name: getattr(np, name) for name in ["exp", "abs", "sign", "power"]},
         **{name: getattr(np, name) for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
@@ -130,24 +154,13 @@ OPERATIONS: MappingProxyType[str, Callable[..., Array]] = MappingProxyType(
         "if_positive": lambda a, b: np.where(a < 0, np.nan, b) if np.any(a < 0) else b,
         "log_cosh": lambda a: np.logaddexp(a, -a) - np.log(2),
         "log_sinh": lambda a: _log_difference(a, -a) - np.log(2),
-        "Gamma": special.gamma,
-        "lgamma": special.gammaln,
         "sign_Gamma": lambda a: np.where(a > 0, 1.0, np.nan_to_num(special.gammasgn(a), nan=1.0)),
-        "digamma": special.digamma,
         "trigamma": lambda a: special.zeta(2, a),
         "polygamma": _polygamma,
-        "zeta": special.zeta,
-        "erf": special.erf,
-        "normal_cdf": special.ndtr,
-        "log_normal_cdf": special.log_ndtr,
         "log_normal_between": _log_normal_between,
         "log_gamma_lower": _log_gamma_lower,
         "log_gamma_upper": _log_gamma_upper,
         "log_beta_lower": _log_beta_lower,
-        "besseli": special.iv,
-        "besselj": special.jv,
-        "besselk": special.kv,
-        "bessely": special.yv,
         "log_besseli": lambda order, a: np.log(np.abs(special.ive(order, a))) + np.abs(a),
         "log_besselk": lambda order, a: np.log(special.kve(order, a)) - a,
     }

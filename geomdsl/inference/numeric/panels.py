@@ -20,20 +20,28 @@ _ROUNDS = 40
 _PANELS_PER_LINE = 600
 
 
-class Estimate(NamedTuple):
-    """The logarithm of a weight, and the means of some functions under it.
+class Values(NamedTuple):
+    """At some points: the logarithm of a weight, some functions, and the rounding in that logarithm."""
 
-    `errors` has the relative error of the weight, then that of its product with each function, over
-    the weight. It is None at a single point, where the means are the functions' values.
+    log_mass: Array
+    means: Array
+    rounding: Array = 0.0
+
+
+class Estimate(NamedTuple):
+    """The logarithm of a weight's integral, and the means of some functions under it.
+
+    `errors` has the relative error of the integral, then that of its product with each mean, over
+    the integral.
     """
 
     log_mass: Array
-    means: Array = ()
-    errors: Array = None
+    means: Array
+    errors: Array
 
 
-# f(lines, u): the weights numbered `lines` (P) at the points u (nodes × P).
-Integrand = Callable[[Array, Array], Estimate]
+# f(lines, u): the weights numbered `lines` (P) at the points u (nodes × P), or their inner integrals.
+Integrand = Callable[[Array, Array], Values | Estimate]
 
 
 class Lines(NamedTuple):
@@ -79,12 +87,12 @@ def _truncation(terms: Array, whole: bool) -> Array:
     return last * (fall**1.5 if whole else np.maximum(fall, 1 / count))
 
 
-def finite_logs(sample: Estimate, shape: tuple[int, ...]) -> Array:
+def finite_logs(sample: Values | Estimate, shape: tuple[int, ...]) -> Array:
     """A point at which the weight has no finite value counts as empty."""
     return np.broadcast_to(np.where(sample.log_mass < np.inf, sample.log_mass, -np.inf), shape)
 
 
-def weighted(sample: Estimate, logs: Array, spacing: Array) -> Array:
+def weighted(sample: Values | Estimate, logs: Array, spacing: Array) -> Array:
     """The weight, and the weight times each function (1 + functions × nodes × lines)."""
     terms = np.empty((1 + len(sample.means), *logs.shape))
     np.multiply(np.exp(np.maximum(logs, -600)), spacing, out=terms[0])
@@ -94,10 +102,10 @@ def weighted(sample: Estimate, logs: Array, spacing: Array) -> Array:
     return terms
 
 
-def inherited_error(sample: Estimate, terms: Array, level: Array) -> Array:
+def inherited_error(sample: Values | Estimate, terms: Array, level: Array) -> Array:
     """The error that each term brings: that of an inner integral, or else the rounding of its logarithm."""
-    if sample.errors is None:
-        error = np.abs(terms) * (4e-16 * np.minimum(np.abs(level), 1e15))
+    if isinstance(sample, Values):
+        error = np.abs(terms) * np.fmin(np.fmax(4e-16 * np.abs(level), sample.rounding), 0.4)
     else:
         error = np.where(terms[0] > 0, terms[0] * sample.errors, 0)
     # A term that still counts where the weight is about to underflow belongs to a tail that is cut short.

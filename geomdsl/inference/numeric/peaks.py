@@ -18,7 +18,9 @@ from geomdsl.inference.numeric.operations import Array
 
 # A peak this far below the highest, in height and in the logarithm of its mass, does not matter.
 _DEPTH = 35
-_TOWARDS_IMAGE = np.array([0, 0.5, 0.85, 1, 1.15, 1.6, 2.5])[:, None, None]
+# Quadrature around one peak also sees any other within so many of their widths.
+_SEEN = 6
+_TOWARDS_IMAGE = np.array([0.2, 0.5, 0.85, 1, 1.15, 1.6, 2.5])[:, None, None]
 
 
 class Search(NamedTuple):
@@ -27,6 +29,7 @@ class Search(NamedTuple):
     The climb begins at the highest of `starts` (k × points × L), or with `from_each` at all of them.
     Then each axis is scanned as far as its one of `spans`, and at its `landmarks` (k × points × L).
     Spans of 0 ask for no scan. A cheaper `probe` may stand for the functions in the scans.
+    Peaks count as two if they are so many widths `apart`.
     """
 
     starts: Array
@@ -34,6 +37,7 @@ class Search(NamedTuple):
     spans: Array
     landmarks: Array
     probe: Surface | None = None
+    apart: float = _SEEN
 
 
 def _most(k: int) -> int:
@@ -56,7 +60,7 @@ def joined(peaks: Sequence[Peak]) -> Peak:
     return Peak(np.hstack(centres), *map(np.concatenate, others))
 
 
-def _distinct(climbs: Peak, owners: Array, count: int) -> list[Peak]:
+def _distinct(climbs: Peak, owners: Array, count: int, apart: float) -> list[Peak]:
     """The peaks that some climbs reached. Each of the `count` functions is the owner of at least one."""
     centre, widths, height = climbs.centre, climbs.widths, climbs.height
     mass, left, peaks = climbs.log_mass, np.lexsort([-height, owners]), []
@@ -68,10 +72,10 @@ def _distinct(climbs: Peak, owners: Array, count: int) -> list[Peak]:
         peak.centre[:, absent], peak.height[absent], peak.found[absent] = np.nan, -np.inf, False
         peaks.append(peak)
         line, top = owners[left], peaks[0]
-        apart = (np.abs(centre[:, left] - peak.centre[:, line]) > widths[:, chosen[line]]).any(axis=0)
-        left = left[
-            apart & (np.fmax(height[left] - top.height[line], mass[left] - top.log_mass[line]) > -_DEPTH)
-        ]
+        room = apart * np.minimum(widths[:, left], widths[:, chosen[line]])
+        distant = (np.abs(centre[:, left] - peak.centre[:, line]) > room).any(axis=0)
+        depth = np.fmin(top.height[line] - height[left], top.log_mass[line] - mass[left])
+        left = left[distant & (depth < _DEPTH)]
     return peaks
 
 
@@ -89,7 +93,7 @@ def follow(f: Surface, guesses: Sequence[tuple[Array, Array]], rounds: int, slac
     starts, frames = np.dstack([starts for starts, _ in guesses]), np.vstack([frame for _, frame in guesses])
     real = np.flatnonzero(~np.isnan(starts[0, 0]) | (np.arange(len(frames)) < count))
     climbs = _climb_for(f, real % count, starts[:, :, real], frames[real], rounds, slack)
-    return _distinct(climbs, real % count, count)
+    return _distinct(climbs, real % count, count, _SEEN)
 
 
 def first_peaks(f: Surface, search: Search) -> list[Peak]:
@@ -107,14 +111,14 @@ def first_peaks(f: Surface, search: Search) -> list[Peak]:
     ranks = [part.reshape(points, count) for part in (climbs.height, climbs.found)]
     best = np.lexsort(ranks, axis=0)[-1] * count + np.arange(count)
     top = climb(f, climbs.centre[:, None, best], climbs.frame[best], rounds=90)
-    return _with([top], climbs, owners)
+    return _with([top], climbs, owners, search.apart)
 
 
-def _with(peaks: Sequence[Peak], climbs: Peak, owners: Array) -> list[Peak]:
+def _with(peaks: Sequence[Peak], climbs: Peak, owners: Array, apart: float) -> list[Peak]:
     """`peaks` and those of `climbs` that came to rest."""
     count = len(peaks[0].height)
     owners = np.concatenate([np.tile(np.arange(count), len(peaks)), owners[climbs.found]])
-    return _distinct(joined([*peaks, climbs.select(climbs.found)]), owners, count)
+    return _distinct(joined([*peaks, climbs.select(climbs.found)]), owners, count, apart)
 
 
 @cache
@@ -124,60 +128,61 @@ def _symmetries(k: int) -> Array:
     return np.dstack([np.multiply(rows, signs) for rows, signs in ways][1:])
 
 
-def _paths(peak: Peak, spans: Array, landmarks: Array, steps: int) -> list[Array]:
-    """Paths from each peak (k × points × paths × L): along the axes and its frame, and to its images."""
-    centre, k = peak.centre[:, None, None], len(spans)
-    t = np.linspace(-1, 1, 2 * steps + 1)[:, None]
+def _rays(peak: Peak, spans: Array, landmarks: Array, steps: int) -> list[tuple[Array, float]]:
+    """Steps away from each peak (k × points × rays × L): along the axes and its frame, and to its images.
+
+    Each set comes with the depth of the least valley that counts.
+    """
+    centre, k = peak.centre[:, None], len(spans)
+    t = np.linspace(0, 1, steps + 1)[1:, None]
     ladder = np.sinh(10 * t + 20 * t**5)  # out to 10¹² widths, and finest in the first thousands
     # A peak near 0 may be far narrower than its distance from this one.
-    shrinking = np.outer([-1, 1], np.geomspace(1e-6, 1, steps // 2)).reshape(-1, 1)
-    offsets = np.hstack(
-        [ladder * peak.widths[:, None], (shrinking - 1) * centre[:, 0], landmarks - centre[:, 0]]
-    )
-    offsets = np.sort(offsets, axis=1)
-    wanted = (np.abs(offsets) <= spans[:, None, None]) & (np.diff(offsets, axis=1, prepend=-np.inf) > 0)
-    offsets = np.sort(np.where(wanted, offsets, np.nan), axis=1)
-    paths = [centre + np.eye(k)[:, None, :, None] * offsets.swapaxes(0, 1)]
-    if k > 1:
-        aslant = along(peak.frame, np.eye(k))[:, None] * ladder[:, None]
-        paths.append(centre + np.where(np.abs(aslant) <= spans[:, None, None, None], aslant, np.nan))
-    images = np.einsum("ijw,jl->iwl", _symmetries(k), peak.centre)[:, None]
-    return [*paths, centre + _TOWARDS_IMAGE * (images - centre)]
+    near_zero = np.outer([-1, 1], np.geomspace(1e-6, 1, steps // 2)).reshape(-1, 1) * centre
+    images = np.einsum("ijw,jl->iwl", _symmetries(k), peak.centre)
+    rays = [(_TOWARDS_IMAGE * (images - centre)[:, None], 1e-3)]
+    for sign in (-1, 1):
+        lengths = np.hstack(
+            [ladder * peak.widths[:, None], sign * (np.hstack([near_zero, landmarks]) - centre)]
+        )
+        lengths = np.sort(lengths, axis=1)
+        wanted = (lengths > 0) & (lengths <= spans[:, None, None]) & (np.diff(lengths, axis=1, prepend=0) > 0)
+        lengths = np.sort(np.where(wanted, lengths, np.nan), axis=1)[:, : wanted.sum(axis=1).max()]
+        rays.append((sign * np.eye(k)[:, None, :, None] * lengths.swapaxes(0, 1), 1e-3))
+        if k > 1:
+            # Such a ray is a chord of a curved ridge, and dips a little between two of its points.
+            aslant = sign * along(peak.frame, np.eye(k))[:, None] * ladder[:, None]
+            rays.append((np.where(np.abs(aslant) <= spans[:, None, None, None], aslant, np.nan), 3))
+    return rays
 
 
-def _rises(f: Surface, lines: Array, peak: Peak, paths: Array) -> tuple[Array, Array]:
-    """The points, away from each peak, at which f has risen again on a path; and which peak it left."""
-    flat = np.hstack([peak.centre[:, None], paths.reshape(len(paths), -1, len(lines))])
-    used, values = ~np.isnan(flat).any(axis=0).all(axis=1), np.full(flat.shape[1:], -np.inf)
-    values[used] = heights(f, lines, flat[:, used])
-    level, values = values[0], values[1:].reshape(paths.shape[1:])
-    here = values[1:-1]
+def _rises(f: Surface, lines: Array, peak: Peak, rays: Array, depth: float) -> tuple[Array, Array]:
+    """The points at which f has risen again on a ray, beyond a valley; and which peak each ray left."""
+    points = peak.centre[:, None, None] + np.pad(rays, [(0, 0), (1, 0), (0, 0), (0, 0)])
+    values = heights(f, lines, points.reshape(len(points), -1, len(lines))).reshape(points.shape[1:])
+    here, valley = values[1:-1], np.minimum.accumulate(values)[:-2]
     drops = np.array([here - values[:-2], here - values[2:]])
-    steepest = np.where(np.isfinite(drops), drops, 0).max(axis=0)
+    rising = (drops > 0).all(axis=0) & (np.minimum(here, values[0]) - valley > depth + 1e-9 * np.abs(here))
     # The top between two points exceeds the higher by less than the steeper drop from it.
-    rising = (drops > 0).all(axis=0) & (steepest > 1e-3 + 1e-9 * np.abs(here))
-    rising &= here + 2 * steepest > level - _DEPTH
-    place, path, which = np.nonzero(rising)
-    starts = paths[:, place + 1, path, which]
-    away = (np.abs(starts - peak.centre[:, which]) > peak.widths[:, which]).any(axis=0)
-    return starts[:, away], which[away]
+    rising &= here + 2 * np.where(np.isfinite(drops), drops, 0).max(axis=0) > values[0] - _DEPTH
+    place, ray, which = np.nonzero(rising)
+    return points[:, place + 1, ray, which], which
 
 
 def surveyed(f: Surface, peaks: list[Peak], search: Search) -> list[Peak]:
-    """`peaks` and the others that paths from them lead to."""
+    """`peaks` and the others that rays from them lead to."""
     k, count = peaks[0].centre.shape
     growing, landmarks = peaks[0].found & search.spans.any(), search.landmarks
     while growing.any():
         known = joined(peaks)
         sources = np.flatnonzero(known.found & np.tile(growing, len(peaks)))
         lines, known = sources % count, known.select(sources)
-        paths = _paths(known, search.spans, landmarks[:, :, lines], 96 if len(lines) < 20 else 16)
-        rises = [_rises(search.probe or f, lines, known, path) for path in paths]
+        rays = _rays(known, search.spans, landmarks[:, :, lines], 96 if len(lines) < 20 else 16)
+        rises = [_rises(search.probe or f, lines, known, *some) for some in rays]
         starts, which = (np.hstack(part) for part in zip(*rises, strict=True))
         if not which.size:
             break
         climbs = _climb_for(f, lines[which], starts[:, None], known.frame[which], 60)
-        before, peaks = peaks, _with(peaks, climbs, lines[which])
+        before, peaks = peaks, _with(peaks, climbs, lines[which], search.apart)
         growing = (_counted(peaks) > _counted(before)) | (peaks[0].height > before[0].height + 1)
         growing &= _counted(peaks) <= _most(k)
         if k == 1:

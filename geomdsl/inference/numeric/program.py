@@ -3,20 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
+from random import Random
 from typing import Any
 
 import numpy as np
 
 from geomdsl.core.expr import Expr
 from geomdsl.inference.numeric.averages import average
-from geomdsl.inference.numeric.mending import mended
-from geomdsl.inference.numeric.operations import OPERATIONS, Array, integer_power
+from geomdsl.inference.numeric.balls import exactly
+from geomdsl.inference.numeric.operations import Array, function, integer_power
 from geomdsl.inference.numeric.ranges import Logged
+from geomdsl.inference.numeric.tables import tabulated
 from geomdsl.printing.numeric import Integrals, Plan, Step, plan
 
 _EPSILON = float(np.finfo(float).eps)
-_EXACT = ("sign", "sign_sum", "sign_Gamma", "integrals", "if_positive")
+_EXACT = ("sign", "sign_sum", "sign_Gamma", "integrals", "if_positive", "scaled")
+_WORTH_A_TABLE = 500  # points, in ball arithmetic
+
+
+class Jitter:
+    """Moves values by a few units in the last place, differently at each call and the same in each run."""
+
+    def __init__(self) -> None:
+        self._random = Random(0).random
+
+    def __call__(self, values: Array) -> Array:
+        return values * (1 + _EPSILON * (-4, -3, -2, 2, 3, 4)[int(6 * self._random())])
 
 
 def _ten_digits(value: Array) -> Array:
@@ -40,18 +53,18 @@ class Program:
             if operation in ("number", "pi"):
                 self._known[k] = np.float64(np.pi if operation == "pi" else _float(detail))
             elif operation != "input":
-                function = _function(operation, detail)
+                compute = _function(operation, detail)
                 if all(self._known[j] is not None for j in operands):
                     with np.errstate(all="ignore"):
-                        self._known[k] = function(*[self._known[j] for j in operands])
+                        self._known[k] = compute(*[self._known[j] for j in operands])
                 else:
                     dead = [j for j in operands if last_use[j] == k and j not in plan.outputs]
-                    self._work.append((k, function, operands, dead))
+                    self._work.append((k, compute, operands, dead))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.plan,)
 
-    def __call__(self, *inputs: Array, jitter: np.random.Generator | None = None) -> list[Array]:
+    def __call__(self, *inputs: Array, jitter: Jitter | None = None) -> list[Array]:
         """With `jitter`, each step is perturbed by a few roundings, which shows how many digits are lost."""
         results, logs = self._known.copy(), {}
         for position, k in self.inputs.items():
@@ -59,47 +72,56 @@ class Program:
             if isinstance(inputs[position], Logged) and inputs[position].log is not None:
                 logs[k] = inputs[position].log
         with np.errstate(all="ignore"):
-            for k, function, operands, dead in self._work:
+            for k, compute, operands, dead in self._work:
                 values = [results[j] for j in operands]
-                results[k] = function(*values)
+                results[k] = compute(*values)
                 if logs and operands and operands[0] in logs:
                     results[k] = _by_logarithm(self.plan.steps[k], logs[operands[0]], values[-1], results[k])
                 if jitter is not None and self.plan.steps[k].operation not in _EXACT:
-                    results[k] = jittered(results[k], jitter)
+                    results[k] = jitter(results[k])
                 for j in dead:
                     results[j] = None
         return [results[k] for k in self.plan.outputs]
 
+    @cached_property
+    def tabulated(self) -> Program | None:
+        """The same outputs, with a table in place of a sum that cancels."""
+        with np.errstate(all="ignore"):
+            plan = None if self.integrates else tabulated(self.plan)
+        return plan and Program(plan)
+
+    def _checked(self, inputs: Sequence[Array], allowed: Callable[[Array], Array]) -> tuple[Array, Array]:
+        """The one output, and where rounding moves it by more than is `allowed`."""
+        jitter = Jitter()
+        value, *others = (self(*inputs, jitter=each)[0] for each in (None, jitter, jitter))
+        room = allowed(reduce(np.fmax, others, value))
+        return value, ~((np.abs(others[0] - value) <= room) & (np.abs(others[1] - value) <= room))
+
+    @np.errstate(all="ignore")
     def careful(
         self, *inputs: Array, allowed: Callable[[Array], Array] = _ten_digits, worth: Array = True
     ) -> Array:
         """The one output, computed again with more digits wherever cancellation may have spoilt it.
 
-        `allowed` gives the error that a value may have. Slow methods serve only the points `worth` them.
+        `allowed` gives the error that a value may have. Only the points `worth` it are computed again.
         """
-        (value,) = self(*inputs)
         if self.integrates:
+            return self(*inputs)[0]
+        value, doubtful = self._checked(inputs, allowed)
+        doubtful = reduce(np.logical_and, (np.isfinite(inputs[k]) for k in self.inputs), doubtful & worth)
+        if doubtful.sum() > _WORTH_A_TABLE and self.tabulated:
+            better, still = self.tabulated._checked(inputs, allowed)
+            value, doubtful = np.where(doubtful & ~still, better, value), doubtful & still
+        if not doubtful.any():
             return value
-        jitter = np.random.default_rng(0)
-        others = [self(*inputs, jitter=jitter)[0] for _ in range(2)]
-        with np.errstate(all="ignore"):
-            room = allowed(reduce(np.fmax, others, value))
-            doubtful = ~((np.abs(others[0] - value) <= room) & (np.abs(others[1] - value) <= room))
-            for position in self.inputs:
-                doubtful = doubtful & np.isfinite(inputs[position])
-            doubtful = doubtful | np.zeros(np.shape(worth), bool)
-            if not doubtful.any():
-                return value
-            chosen = [
-                np.broadcast_to(np.asarray(values if k in self.inputs else 0, float), doubtful.shape)[
-                    doubtful
-                ]
-                for k, values in enumerate(inputs)
-            ]
-            result = np.array(np.broadcast_to(value, doubtful.shape))
-            worth = np.broadcast_to(worth, doubtful.shape)[doubtful]
-            result[doubtful] = mended(self.plan, chosen, result[doubtful], worth, Program)
-        return result
+        points = [
+            np.broadcast_to(np.asarray(x if k in self.inputs else 0, float), doubtful.shape)[doubtful]
+            for k, x in enumerate(inputs)
+        ]
+        value = np.array(np.broadcast_to(value, doubtful.shape))
+        (exact,) = exactly(self.plan, points, int(doubtful.sum()))
+        value[doubtful] = np.where(np.isnan(exact) & np.isinf(value[doubtful]), value[doubtful], exact)
+        return value
 
 
 def _by_logarithm(step: Step, log: Array, last: Array, plain: Array) -> Array:
@@ -114,11 +136,6 @@ def _by_logarithm(step: Step, log: Array, last: Array, plain: Array) -> Array:
         case _:
             return plain
     return np.where(np.isnan(better), plain, better)
-
-
-def jittered(values: Array, jitter: np.random.Generator) -> Array:
-    """`values` moved by a few units in the last place."""
-    return values * (1 + _EPSILON * (-4, -3, -2, 2, 3, 4)[int(6 * jitter.random())])
 
 
 def compiled(outputs: Sequence[Expr], inputs: Sequence[Expr]) -> Program:
@@ -159,14 +176,19 @@ def _float(value: Any) -> float:
         return np.inf if value > 0 else -np.inf
 
 
-def _function(operation: str, detail: Any) -> Any:
-    if operation == "integer_power":
-        return partial(integer_power, exponent=detail)
-    if operation == "item":
-        return lambda results: results[detail]
-    if operation == "integrals":
-        return Integrator(detail)
-    return OPERATIONS[operation]
+def _function(operation: str, detail: Any) -> Callable[..., Array]:
+    match operation:
+        case "integer_power":
+            return partial(integer_power, exponent=detail)
+        case "item":
+            return lambda results: results[detail]
+        case "integrals":
+            return Integrator(detail)
+        case "scaled":
+            return lambda a: detail * a
+        case "tabulated":
+            return lambda a, z: a + detail(z)
+    return function(operation)
 
 
 class Integrator:
