@@ -21,7 +21,7 @@ from geomdsl.core.algebra import (
     Undefined,
     Unsupported,
 )
-from geomdsl.core.expr import Block, Derivative, Determinant, Expr, Interval, LogMass, Substitute, walk
+from geomdsl.core.expr import Block, Derivative, Determinant, Expr, LogMass, Substitute, walk
 from geomdsl.scalars import NONNEGATIVE, NONZERO, Condition, Ledger, Scalar
 from geomdsl.scalars.generator import under
 
@@ -62,17 +62,9 @@ class ComponentAlgebra:
         """A record of its own, in which a free observation lies in its support."""
         self.validate()
         with self._field.record(propagate=False) as ledger:
-            self._require_support(exprs)
+            if self._evaluator.supports.are_free_in(*exprs):
+                self._evaluator.supports.require()
             yield ledger
-
-    def _require_support(self, exprs: Sequence[Expr]) -> None:
-        density, averages = self._context.density, self._evaluator.averages
-        if density is None or not any(expr.variables.intersection(density.observations) for expr in exprs):
-            return
-        for value, signs in averages.support(density):
-            self._field.require(value, signs)
-        if not all(isinstance(support, Interval) for support in density.supports):
-            averages.provided(None)
 
     def decide(self, relation: Relation) -> Reduction:
         with self._claim(relation.left, relation.right) as ledger:
@@ -80,7 +72,7 @@ class ComponentAlgebra:
             if not reduction.holds and self._use_facts(ledger):
                 reduction = self._decide(relation, ledger)
             if not reduction.holds and self._hypotheses.note_pointwise():
-                self._require_support(self._context.density.observations if self._context.density else ())
+                self._evaluator.supports.require()
                 reduction = self._decide(relation, ledger)
             if self._context.assumptions:
                 domain = self._hypotheses.admissible(ledger.conditions)
@@ -217,7 +209,7 @@ class ComponentAlgebra:
                 expr if isinstance(expr, Substitute) else Substitute(expr, ())
             )
             if any(symbol.generators[0].is_dummy for symbol in moves):
-                self._evaluator.averages.require_support_at(moves)
+                self._evaluator.supports.require_at(moves)
             texts = {
                 entry: value_at(self._evaluator, entry, moves) for entry in dict.fromkeys(entries.values())
             }

@@ -77,7 +77,7 @@ class Display:
         found, field = [], self._field
         definitions = self._notation.definitions
         used = set(walk(self._shown)) if self._shown else ()
-        tried = sorted([*definitions][::-1], key=lambda expr: expr not in used)[:_MOST_DEFINITIONS]
+        tried = sorted(definitions, key=lambda expr: expr in used)[-_MOST_DEFINITIONS:]
         for expr, label in [pair for pair in definitions.items() if pair[0] in tried][::-1]:
             with suppress(Undefined, Unsupported), field.record(propagate=False) as ledger:
                 value = self._evaluator.scalar(expr)

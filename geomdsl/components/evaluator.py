@@ -12,8 +12,10 @@ from geomdsl.components.contraction import Operand, Products, contract, selector
 from geomdsl.components.hypotheses import Hypotheses
 from geomdsl.components.jets import Jets
 from geomdsl.components.matrices import Matrix
+from geomdsl.components.means import Means
 from geomdsl.components.narrowing import push_take, push_trace
 from geomdsl.components.singularities import kinks, limit
+from geomdsl.components.supports import Supports
 from geomdsl.components.values import Array, Values
 from geomdsl.core import build
 from geomdsl.core.algebra import Context, Undefined, Unsupported
@@ -61,7 +63,9 @@ class Evaluator:
         self.values = Values(self.field)
         self.jets = Jets(self)
         self.averages = Averages(self, standardise)
+        self.supports = Supports(self)
         self.hypotheses = Hypotheses(self)
+        self._means = Means(self)
         # What the solver and the display have made that they may need again.
         self.memo: dict[Hashable, Any] = {}
         self._arrays: dict[Expr, tuple[Array, Ledger]] = {}
@@ -163,7 +167,7 @@ class Evaluator:
             case LogMass(density):
                 return self._encode({(): self.averages.log_mass(density)})
             case Mean():
-                return self._encode(self.averages.mean(expr))
+                return self._encode(self._means.mean(expr))
             case Substitute():
                 entries, moves = self.relocate(expr)
                 return self._encode({index: self.move(entry, moves) for index, entry in entries.items()})
@@ -250,19 +254,10 @@ class Evaluator:
             entries = {index: reduce(entry) for index, entry in self.entries(node.operand).items()}
         self.field.use(*inner.assumptions)
         self.hypotheses.require_at(moves)
-        self.averages.check_counts_at(moves)
-        if self._has_log_density(node.operand):
-            self.averages.require_support_at(moves)
+        self.supports.check_move(node.operand, moves)
         for value, signs in inner.conditions:
             self.averages.require_at(reduce(value), signs, moves)
         return entries, moves
-
-    def _has_log_density(self, expr: Expr) -> bool:
-        """Whether it has ℓ at a free observation, which has a value only on the support."""
-        density = self.context.density
-        if density is None or expr.variables.isdisjoint(density.observations):
-            return False
-        return {build.call("log", density.kernel), LogMass(density)} <= set(walk(expr))
 
     def move(self, entry: Scalar, moves: Mapping[Scalar, Scalar]) -> Scalar:
         """An entry at other values of the symbols, at which its domain has been checked."""

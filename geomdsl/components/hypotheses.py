@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from geomdsl.components.jets import Jet, jet_of
+from geomdsl.components.jets import Jet, has_function_of_observations, jet_of
 from geomdsl.core import build
 from geomdsl.core.algebra import Assumption, Undefined, Unsupported
 from geomdsl.core.expr import Expr, Field, Variable, walk
@@ -117,7 +117,11 @@ class Hypotheses:
             with self._field.record(propagate=False) as ledger:
                 reduced = self.reduce(value)
             used = tuple(dict.fromkeys([*names, *ledger.assumptions]))
-            if self._field.depends(reduced, *self._evaluator.symbols_of("observation", "random")):
+            # An inequality on an arbitrary function of the observations is meant on the whole support.
+            throughout = has_function_of_observations(reduced)
+            if not throughout and self._field.depends(
+                reduced, *self._evaluator.symbols_of("observation", "random")
+            ):
                 self._pointwise[Condition(reduced, signs)] = used
                 if self._field.under(self._pointwise) is None:
                     raise Undefined("contradiction")

@@ -42,6 +42,10 @@ def jet_of(scalar: Scalar) -> Jet | None:
     )
 
 
+def has_function_of_observations(scalar: Scalar) -> bool:
+    return any(jet.field.observations for leaf in scalar.leaves if (jet := jet_of(leaf)))
+
+
 class Jets:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator

@@ -60,12 +60,16 @@ def _gamma(*terms: Expr) -> Expr:
     return call("Gamma", add(*terms))
 
 
+def binomial_by_gammas(n: Expr, k: Expr) -> Expr:
+    return divide(_gamma(n, ONE), multiply(_gamma(k, ONE), _gamma(n, negate(k), ONE)))
+
+
 def _binomial(n: Expr, k: Expr) -> Expr:
     if isinstance(k, Number) and k.value.denominator == 1 and 0 <= k.value <= _LONGEST_PRODUCT:
         # The polynomial in n, which has a value at the poles of the quotient below too.
         falling = [add(n, number(-j)) for j in range(int(k.value))] or [power(n, ZERO)]
         return multiply(number(Fraction(1, factorial(int(k.value)))), *falling)
-    return divide(_gamma(n, ONE), multiply(_gamma(k, ONE), _gamma(n, negate(k), ONE)))
+    return binomial_by_gammas(n, k)
 
 
 _DEFINITIONS: dict[str, Callable[..., Expr]] = {

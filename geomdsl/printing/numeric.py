@@ -30,6 +30,7 @@ from geomdsl.core.expr import (
     Variable,
     walk,
 )
+from geomdsl.core.functions import binomial_by_gammas, definition
 from geomdsl.errors import UsageError
 
 # Functions with an operation "log_" + name, the logarithm of the absolute value. The first are positive.
@@ -149,28 +150,19 @@ def _normal_tails(expr: Sum) -> tuple[Fraction, Expr, Expr | None] | None:
 def _in_simpler_functions(expr: Call) -> Expr:
     """A function as a product of those that have a logarithmic form."""
     a, b = expr.arguments[0], expr.arguments[-1]
-
-    def gamma(*terms: Expr) -> Expr:
-        return build.call("Gamma", build.add(*terms))
-
     match expr.name:
-        case "factorial":
-            return gamma(a, build.ONE)
-        case "Beta":
-            return build.divide(build.multiply(gamma(a), gamma(b)), gamma(a, b))
+        case "factorial" | "Beta" | "sec" | "csc" | "sech" | "csch":
+            return definition(expr) or expr
         case "binomial":
-            below = build.multiply(gamma(b, build.ONE), gamma(a, build.negate(b), build.ONE))
-            return build.divide(gamma(a, build.ONE), below)
+            return binomial_by_gammas(a, b)
         case "normal_pdf":
             bell = build.call("exp", build.multiply(build.number(Fraction(-1, 2)), a, a))
             return build.divide(bell, build.power(build.multiply(build.number(2), Pi()), build.HALF))
         case "erfc":
             z = build.multiply(build.MINUS_ONE, build.power(build.number(2), build.HALF), a)
             return build.multiply(build.number(2), build.call("normal_cdf", z))
-        case "sec" | "csc" | "cot" | "sech" | "csch" | "coth":
-            name = {"sec": "cos", "csc": "sin", "cot": "tan"}.get(expr.name)
-            name = name or {"sech": "cosh", "csch": "sinh", "coth": "tanh"}[expr.name]
-            return build.power(build.call(name, a), build.MINUS_ONE)
+        case "cot" | "coth":
+            return build.power(build.call("tan" + expr.name[3:], a), build.MINUS_ONE)
     return expr
 
 

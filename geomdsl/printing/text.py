@@ -80,12 +80,12 @@ def indexed(text: str) -> Piece:
 
 def number(value: int | Fraction) -> Piece:
     level = Level.ATOM if value.denominator == 1 else Level.QUOTIENT
-    size = abs(value)
-    if max(size.numerator, size.denominator).bit_length() <= _SHORT_NUMBER:
-        return Piece(str(size), level, value < 0)
+    top, bottom = abs(value.numerator), value.denominator
+    if max(top, bottom).bit_length() <= _SHORT_NUMBER:
+        return Piece(str(abs(value)), level, value < 0)
     from flint import fmpq
 
-    return Piece(str(fmpq(size.numerator, size.denominator)), level, value < 0)
+    return Piece(str(fmpq(top, bottom)), level, value < 0)
 
 
 def call(function: str, *arguments: Piece) -> Piece:

@@ -71,7 +71,7 @@ def _excluded(case: Knowledge, conditions: Sequence[Condition], base: Scalar) ->
 def _vanishes_with(value: Scalar, zeros: Sequence[Scalar]) -> bool:
     """Whether the value is zero where these polynomials are."""
     field = value.field
-    if any(generator.singular for generator in value.generators):
+    if value.has_singular:
         return False
     roots = {g: field.zero for g in value.generators if g.kind == "root" and g.arguments[0] in zeros}
 
@@ -99,7 +99,7 @@ def vanishes(value: Scalar, conditions: Sequence[Condition]) -> bool:
 def _vanishes_when_squared(value: Scalar, conditions: Sequence[Condition]) -> bool:
     """a + b r is zero, for a square root r, if a² = b² r² and a b is never positive."""
     roots = [g for g in value.generators if g.kind == "root" and g.order == 2]
-    if not roots or value.size > _LARGEST_SQUARED or any(g.singular for g in value.generators):
+    if not roots or value.size > _LARGEST_SQUARED or value.has_singular:
         return False
     root = max(roots, key=lambda generator: generator.index)
     parts, field = by_degree(value, root), value.field

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+from math import lcm
 from typing import TYPE_CHECKING
 
 from flint.utils.flint_exceptions import DomainError
 
-from geomdsl.scalars.limits import FEW_PAIRS, MAX_DEGREE, Poly, check_degree, is_laborious, multiply, power
+from geomdsl.scalars.limits import (
+    FEW_PAIRS,
+    MAX_DEGREE,
+    Poly,
+    check_degree,
+    is_laborious,
+    multiply,
+    power,
+    typical_height,
+)
 
 if TYPE_CHECKING:
     from geomdsl.scalars.conjugates import Norm
     from geomdsl.scalars.scalar import Scalar
+
+_SHORT_COEFFICIENT = 128
 
 
 class Factor:
@@ -48,7 +60,7 @@ def cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominator
         if factor.mask & ~mask or len(poly) == 1 < factor.size:
             continue
         divisor, left = factor.power(1), exponent
-        if len(poly) * factor.size > FEW_PAIRS and is_laborious(poly, divisor):
+        if len(poly) * factor.size > FEW_PAIRS and not _is_worth_dividing(poly, divisor):
             continue
         try:
             while left:
@@ -61,6 +73,18 @@ def cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominator
         if not left:
             del kept[factor]
     return poly, kept
+
+
+def _is_worth_dividing(poly: Poly, divisor: Poly) -> bool:
+    """With long coefficients a division is slow to fail. A primitive divisor divides each whole value."""
+    if is_laborious(poly, divisor):
+        return False
+    if typical_height(poly) <= _SHORT_COEFFICIENT:
+        return True
+    point = range(2, 2 + poly.context().nvars())
+    scale = lcm(*[int(coefficient.q) for coefficient in poly.coeffs()])
+    below = divisor(*point)
+    return not below or (poly(*point) * scale / below).q == 1
 
 
 def crossed(poly: Poly, below: Denominator, mask: int, other: Scalar) -> tuple[Poly, Denominator]:

@@ -177,7 +177,7 @@ def by_completing_the_square(value: Scalar, signs: SignsOf) -> Signs:
     """The signs of c s² + r, where s is the square root of the polynomial as far as it has one."""
     field, poly = value.field, value.poly
     exponents, scale = poly.monomial(0), poly.leading_coefficient()
-    if any(exponent % 2 for exponent in exponents) or any(g.singular for g in value.generators):
+    if any(exponent % 2 for exponent in exponents) or value.has_singular:
         return ANY
     root = first = field.ring.context.term(1, [exponent // 2 for exponent in exponents])
     while len(root) < _LONGEST_SQUARE and (quotient := (poly / scale - root * root) // (2 * first)):

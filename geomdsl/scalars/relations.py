@@ -233,7 +233,7 @@ def vanishes(value: Scalar, knowledge: Knowledge, depth: int = 0) -> bool:
     value = resolve(simplified(resolve(value, knowledge)), knowledge)
     if not value:
         return True
-    if value.size > _LARGEST or depth == 2 or any(generator.singular for generator in value.generators):
+    if value.size > _LARGEST or depth == 2 or value.has_singular:
         return False
     for base, exponent in factor(value)[1]:
         if exponent > 0 and base.size > 1:

@@ -26,11 +26,6 @@ def _is_positive(value: Scalar) -> bool:
     return value.field.possible_signs(value) <= POSITIVE
 
 
-def _whole(value: Scalar) -> int | None:
-    rational = value.rational
-    return int(rational) if rational is not None and rational.denominator == 1 else None
-
-
 def _constant_term(value: Scalar) -> int:
     return floor(summands(value).get(value.field.one, 0))
 
@@ -43,7 +38,7 @@ def _split(value: Scalar) -> tuple[Scalar, int]:
 
 def _split_off_poles(value: Scalar, name: str) -> tuple[Scalar, int]:
     """base + shift, with one base for all near shifts of an argument, and a positive one if possible."""
-    if (whole := _whole(value)) is not None and whole <= 0:
+    if (whole := value.integer) is not None and whole <= 0:
         raise Undefined(f"{name} has a pole at {whole}: it has no value at zero or a negative integer")
     shift = _constant_term(value)
     base, reach = value - shift, MAX_SHIFT if value.rational is None else _MAX_NUMERIC_SHIFT
@@ -81,10 +76,10 @@ def gamma(value: Scalar) -> Scalar:
 
 def binomial(n: Scalar, k: Scalar) -> Scalar:
     field = n.field
-    for count in (_whole(k), _whole(n - k) if _is_positive(n + 1) else None):
+    for count in (k.integer, (n - k).integer if _is_positive(n + 1) else None):
         if count is not None and 0 <= count <= MAX_SHIFT:
             return field.product(n - j for j in range(count)) / factorial(count)
-    if any(whole is not None and whole < 0 for whole in map(_whole, (n, k, n - k))):
+    if any(whole is not None and whole < 0 for whole in (n.integer, k.integer, (n - k).integer)):
         if _is_positive(n + 1):
             return field.zero
         raise Unsupported("a binomial coefficient is at a pole of Gamma")
@@ -92,7 +87,7 @@ def binomial(n: Scalar, k: Scalar) -> Scalar:
 
 
 def polygamma(order: Scalar, value: Scalar) -> Scalar:
-    field, n = value.field, _whole(order)
+    field, n = value.field, order.integer
     if n is None or not 0 <= n <= _MAX_ORDER:
         raise Unsupported(f"the order of polygamma must be a whole number up to {_MAX_ORDER}")
     base, shift = _split_off_poles(value, "polygamma")
@@ -111,7 +106,7 @@ def polygamma(order: Scalar, value: Scalar) -> Scalar:
 
 
 def zeta(value: Scalar) -> Scalar:
-    field, n = value.field, _whole(value)
+    field, n = value.field, value.integer
     field.require(value - 1, NONZERO, "s − 1, for the s of zeta(s),")
     if n is None or abs(n) > _MAX_ORDER or (n > 0 and n % 2):
         return field.function("zeta", (value,))
@@ -190,7 +185,7 @@ def _half_order_bessels(name: str, x: Scalar) -> tuple[Scalar, Scalar]:
 
 
 def bessel(name: str, order: Scalar, x: Scalar) -> Scalar:
-    field, whole = x.field, _whole(order)
+    field, whole = x.field, order.integer
     regular = name in ("besseli", "besselj")
     if not regular:
         field.require(x, POSITIVE, f"the argument of {name}")

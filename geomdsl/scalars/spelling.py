@@ -70,6 +70,17 @@ def _hyperbolic(value: Scalar, generator: Generator, named: Named) -> Iterator[S
     yield written[0] * written[1].inverse()
 
 
+def sinh_of_log(base: Scalar) -> Scalar | None:
+    """The u with log|base| = asinh(u), if the base is ±(u + √(u² + 1))."""
+    for root in base.generators:
+        parts = by_degree(base, root) if root.kind == "root" and root.degree == 2 else {}
+        if len(parts) == 2 and parts[1].constant is not None:
+            u = -parts[0] if parts[1].leads_negative else parts[0]
+            if u.leaves and (parts[1] * root.value).raised(2) == u * u + 1:
+                return u
+    return None
+
+
 def spellings(value: Scalar, generator: Generator, named: Named) -> Iterator[Scalar]:
     """The value with one of its generators written another way."""
     if generator.kind == "normal_cdf":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
 from functools import wraps
-from math import log
+from math import factorial, log
 from typing import Any, TypeVar, cast
 
 from flint import fmpz
@@ -13,6 +13,8 @@ from flint import fmpz
 from geomdsl.scalars.denominators import Denominator
 from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.scalar import Scalar, cancelled, fraction, polynomial, to_fraction
+
+_SMALL_PRIMES = 1000
 
 Factors = list[tuple[Scalar, int]]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,7 +49,7 @@ def _prime_powers(whole: fmpz) -> list[tuple[fmpz, int]]:
     if whole.bit_length() <= 4000:
         return whole.factor_smooth(16)
     # FLINT would go on to test the cofactor, so it is given only the part that has small primes.
-    smooth = whole.gcd(fmpz.primorial_ui(1000))
+    smooth = whole.gcd(factorial(_SMALL_PRIMES))
     found = []
     for prime, _ in smooth.factor():
         part = whole.gcd(prime ** (whole.bit_length() // (prime.bit_length() - 1)))

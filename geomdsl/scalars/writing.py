@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import combinations
 from math import prod
 
 from geomdsl.core import build
@@ -18,7 +19,7 @@ from geomdsl.scalars.generator import Generator
 from geomdsl.scalars.knowledge import Knowledge
 from geomdsl.scalars.layout import Costs, is_lgamma, is_plain, join_conjugates, place, product, total
 from geomdsl.scalars.scalar import Scalar, to_fraction
-from geomdsl.scalars.spelling import spellings, with_square
+from geomdsl.scalars.spelling import sinh_of_log, spellings, with_square
 from geomdsl.scalars.structure import (
     collect,
     factor,
@@ -297,7 +298,8 @@ class Writer:
                     yield place(sine), build.power(tangent, build.number(abs(count)))
 
     def _gammas(self, whole: dict[Scalar, int]) -> Iterator[Placed]:
-        """Take out each Γ, with u Γ(u) as Γ(u + 1)."""
+        """Take out each Γ, with u Γ(u) as Γ(u + 1) and Γ(a) Γ(b) / Γ(a + b) as a beta function."""
+        gammas: dict[Scalar, tuple[Scalar, int]] = {}
         for base, count in list(whole.items()):
             if base.generator and base.generator.kind == "Gamma" and count:
                 (u,) = base.generator.arguments
@@ -308,11 +310,17 @@ class Writer:
                 ):
                     whole.update({part: whole[part] - e * count for part, e in parts[1]})
                     u += 1
-                gamma = build.call("Gamma", self(u))
-                if is_integer(u):
-                    gamma = min(gamma, build.call("factorial", self(u - 1)), key=self._cost)
-                whole[base] = 0
-                yield place(base), build.power(gamma, build.number(count))
+                whole[base], gammas[u] = 0, (base, count)
+        for a, b in combinations(sorted(gammas, key=place), 2):
+            counts = [gammas[u][1] for u in (a, b, a + b) if u in gammas]
+            if len(counts) == 3 and counts[0] == counts[1] == -counts[2] and not is_integer(a + b):
+                base, _, _ = (gammas.pop(u)[0] for u in (a, b, a + b))
+                yield place(base), build.power(build.call("Beta", self(a), self(b)), build.number(counts[0]))
+        for u, (base, count) in gammas.items():
+            gamma = build.call("Gamma", self(u))
+            if is_integer(u):
+                gamma = min(gamma, build.call("factorial", self(u - 1)), key=self._cost)
+            yield place(base), build.power(gamma, build.number(count))
 
     def _atom(self, generator: Generator, exponent: int) -> Expr:
         if (generator, exponent) not in self._atoms:
@@ -331,6 +339,8 @@ class Writer:
         match generator.kind:
             case "log" if is_lgamma(generator):
                 return build.call("lgamma", self(first.generators[0].arguments[0]))
+            case "log" if (u := sinh_of_log(first)) is not None:
+                return build.call("asinh", self(u))
             case "log":
                 return build.call("log", self._size({first: 1}))
             case "root" | "sign":

@@ -3,7 +3,9 @@
 import pytest
 from support import errors, scope, statuses
 
+from geomdsl.checking.run import check
 from geomdsl.core.algebra import Index, Relation
+from geomdsl.errors import Source
 
 TRUNCATED = """
 import otef
@@ -149,3 +151,9 @@ def test_a_kink_has_no_derivative():
 def test_a_pole_of_the_closed_form_alone_is_removed():
     session = scope("model M {\n coordinates θ\n density ∝ exp(θ x) for x in [0, 1]\n}")
     assert session.algebra.value(session.expression("(12 ∂_θ E[x] at θ = 0)").expr) == "1"
+
+
+@pytest.mark.parametrize("text", ["Beta(a, b)", "x^2/Beta(a/2, b/2)", "asinh(x)", "2 asinh(x)/sqrt(x^2 + 1)"])
+def test_functions_that_the_field_unfolds_are_written_by_name(text):
+    script = f"model M {{\n coordinates a > 0, b > 0, x\n show {text}\n}}"
+    assert check([Source("m.geo", script)], processes=0).results[0].value == text

@@ -26,7 +26,7 @@ def model(parent, coordinates, density, claim="show 1"):
         ("Regular", "θ > 0", "∝ factorial(x) θ^x for x in {0, 1, ...}", "diverges"),
         ("Regular", "θ > 0", "∝ (x - 1) exp(-θ x) for x in (0, ∞)", "negative"),
         ("Regular", "θ > 0", "∝ (10 - x) θ^x / factorial(x) for x in {0, 1, ...}", "negative"),
-        ("Regular", "θ > 0", "∝ θ^x / (x factorial(x)) for x in {0, 1, ...}", "where x = 0"),
+        ("Regular", "θ > 0", "∝ θ^x / (x (1 + θ)^x) for x in {0, 1, ...}", "where x = 0"),
         ("Regular", "0 < θ < 1", "∝ θ^x / x for x in {0, 1, ...}", "where x = 0"),
         ("Jump", "m", "= 1 for x in [m - 1/2, m + 1/2]", "not nested"),
         ("Regular", "θ > 0", "∝ x^θ exp(-x^2) for x in (-∞, ∞)", "x > 0"),

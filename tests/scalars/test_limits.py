@@ -1,4 +1,4 @@
-"""Growth is given up with the name of its limit, and the shortcuts of the arithmetic agree with FLINT's own."""
+"""Growth is given up with the name of its limit, and the arithmetic's shortcuts agree with FLINT."""
 
 import random
 

@@ -20,6 +20,7 @@ from geomdsl.printing.text import to_text
 from geomdsl.scalars import NEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Condition, Scalar, Signs
 
 _BITS = 64
+_POINTS = 4
 
 
 class DensityCheck:
@@ -80,10 +81,16 @@ class DensityCheck:
             )
 
     def _differs(self, mass: Scalar) -> bool:
-        """Whether a mass with no closed form is not 1 at one point. Each further point costs a quadrature."""
-        point = self._field.sample([Condition(mass, POSITIVE)])
-        with suppress(Unsupported), ctx.workprec(_BITS):
-            return point is not None and not self._field.enclose(mass, point).contains(1)
+        """Whether a mass with no closed form is not 1 at one of a few points."""
+        field, wanted = self._field, [Condition(mass, POSITIVE)]
+        with suppress(Unsupported):
+            for _ in range(_POINTS):
+                if (point := field.sample(wanted)) is None:
+                    break
+                with ctx.workprec(_BITS):
+                    if not field.enclose(mass, point).contains(1):
+                        return True
+                wanted += [Condition(leaf - value, NONZERO) for leaf, value in point.items()]
         return False
 
     def jumps(self) -> None:

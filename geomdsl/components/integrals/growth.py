@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable
 from itertools import product
 from typing import Any, NamedTuple
 
-from geomdsl.components.integrals.segment import Segment, Stuck, remembered, sign_of, whole
+from geomdsl.components.integrals.segment import Segment, Stuck, remembered, sign_of
 from geomdsl.scalars import Generator, Scalar
 
 # Smooth and bounded on the whole line.
@@ -119,7 +119,7 @@ class End:
         return kept
 
     def _power(self, terms: list[Term], exponent: Scalar) -> list[Term]:
-        field, n = self.field, whole(exponent)
+        field, n = self.field, exponent.integer
         if n is not None and n > 0:
             result = terms
             for _ in range(n - 1):

@@ -13,7 +13,7 @@ from functools import partial
 
 from geomdsl.components.integrals.growth import End, ends
 from geomdsl.components.integrals.reduction import Form, forms
-from geomdsl.components.integrals.segment import Segment, Stuck, is_constant, remembered, sign_of, whole
+from geomdsl.components.integrals.segment import Segment, Stuck, is_constant, remembered, sign_of
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Variable
 from geomdsl.scalars import Scalar
@@ -189,7 +189,7 @@ def smoothed(segment: Segment, integrand: Scalar) -> Scalar:
     """
     field, x, b = segment.field, segment.x, _half_line(segment)[1]
     constant, powers, argument = segment.split(integrand)
-    n = whole(powers.get(x, field.zero))
+    n = powers.get(x, field.zero).integer
     others = [(base.generator, exponent) for base, exponent in powers.items() if base != x]
     if segment.lower is not None or segment.upper is not None or n is None or n < 0 or len(others) != 1:
         raise Stuck
@@ -225,7 +225,7 @@ def periodic(segment: Segment, integrand: Scalar) -> Scalar:
             2 * field.pi * field.call("besseli", field.zero, field.sqrt(field.sum(s**2 for s in symbols)))
         )
         for function, symbol in zip(circle, symbols, strict=True):
-            n = whole(powers.get(function, field.zero))
+            n = powers.get(function, field.zero).integer
             if n is None or n < 0:
                 raise Stuck
             for _ in range(n):

@@ -16,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from geomdsl.components.integrals.segment import Segment, Stuck, remembered, whole
+from geomdsl.components.integrals.segment import Segment, Stuck, remembered
 from geomdsl.core.algebra import Unsupported
 from geomdsl.scalars import NONZERO, Scalar
 
@@ -149,7 +149,7 @@ class _Reducer:
         if degree >= self.rise:
             yield segment.x ** (degree - self.rise)
         a, b = segment.polynomial(self.a), segment.polynomial(self.b)
-        n = whole(-a[-1] / b[-1] - len(a)) if a and len(a) == len(b) - 1 else None
+        n = (-a[-1] / b[-1] - len(a)).integer if a and len(a) == len(b) - 1 else None
         if n is None or n < 0 or n + self.rise <= degree:
             return
         trial = segment.x**n

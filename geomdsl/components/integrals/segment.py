@@ -51,11 +51,6 @@ def sign_of(field: Scalars, value: Scalar) -> int | None:
     return 1 if signs <= POSITIVE else -1 if signs <= NEGATIVE else None if value else 0
 
 
-def whole(value: Scalar) -> int | None:
-    rational = value.rational
-    return rational.numerator if rational is not None and rational.denominator == 1 else None
-
-
 def is_constant(field: Scalars, value: Scalar) -> bool:
     """Whether the value is the same at every point of the manifold."""
     return all(v.kind == "constant" for leaf in value.leaves for v in field.to_expr(leaf).variables)

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, critical, tail
 from geomdsl.components.integrals.growth import ends
-from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered, whole
+from geomdsl.components.integrals.segment import Partial, Segment, Stuck, remembered
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Variable
 from geomdsl.scalars import Scalar, Scalars
@@ -117,7 +117,7 @@ class Series(Segment):
         term = monomial * polynomial
         z, above, below, extra = self._ratio(monomial)
         polynomial, monomial = polynomial * extra, monomial / extra
-        if len(above) == len(below) == 1 and whole(below[0] - above[0]) == 1:
+        if len(above) == len(below) == 1 and (below[0] - above[0]).integer == 1:
             return self._logarithmic(term, polynomial, monomial, z, above[0])
         if not above and not below:
             total = self._from(self.lower, polynomial, monomial, z, [field.one])
@@ -150,7 +150,7 @@ class Series(Segment):
         polynomial = self.field.one
         for a in list(above):
             for b in below:
-                gap = whole(a - b)
+                gap = (a - b).integer
                 if gap is not None and 0 < gap <= LONGEST:
                     polynomial *= self.field.product(x + b + j for j in range(gap))
                     above.remove(a)
@@ -187,7 +187,7 @@ class Series(Segment):
 
     def _stretch(self, term: Scalar, start: Scalar, stop: Scalar) -> Scalar:
         """The sum from `start` to just before `stop`, or minus the sum the other way."""
-        count = whole(stop - start)
+        count = (stop - start).integer
         if count is None or abs(count) > LONGEST:
             raise Stuck
         if count < 0:

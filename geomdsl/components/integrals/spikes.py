@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import arb, fmpq, fmpq_poly
 
@@ -57,7 +57,7 @@ def _profiles(segment: Segment, integrand: Scalar) -> list[_Profile]:
 def _real_roots(coefficients: list[arb]) -> list[arb]:
     if not all(coefficient.is_finite() for coefficient in coefficients):
         return []
-    poly = fmpq_poly([fmpq(*exact(coefficient).as_integer_ratio()) for coefficient in coefficients])
+    poly: Any = fmpq_poly([fmpq(*exact(coefficient).as_integer_ratio()) for coefficient in coefficients])
     return [root.real.mid() for root, _ in poly.complex_roots() if root.imag.contains(0)] if poly else []
 
 

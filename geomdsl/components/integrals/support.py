@@ -10,7 +10,7 @@ from geomdsl.components.integrals.convergence import UNKNOWN, Convergence, joint
 from geomdsl.components.integrals.growth import ends
 from geomdsl.components.integrals.line import Line
 from geomdsl.components.integrals.placement import Placement
-from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of, whole
+from geomdsl.components.integrals.segment import Partial, Stuck, remembered, sign_of
 from geomdsl.components.integrals.series import LONGEST, Series, term_at
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.core.expr import Density, Expr, Finite, Interval, Variable
@@ -72,7 +72,7 @@ class Region:
         length = None if upper is None else (upper - lower).rational
         if length is not None and length < LONGEST:
             return [lower + n for n in range(length // 1 + 1)]
-        if upper is not None and length is not None and whole(upper - lower) is None:
+        if upper is not None and length is not None and (upper - lower).integer is None:
             upper = lower + length // 1
         return Series(self.field, lower, upper)
 

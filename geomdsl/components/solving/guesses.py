@@ -62,6 +62,6 @@ def statistics(evaluator: Evaluator, domain: Domain) -> dict[Scalar, Expr]:
     for term in dict.fromkeys(term for score in scores for term, _ in field.collect(score, observations)):
         if term.leaves and not domain.varies(term):
             with suppress(Undefined, Unsupported):
-                mean = Expectation(field.to_expr(term, evaluator.averages.support(density)), density)
+                mean = Expectation(field.to_expr(term, evaluator.supports.between_ends()), density)
                 means[evaluator.scalar(mean)] = mean
     return means

@@ -74,3 +74,11 @@ model Counts {
   refute wave_at_whole_numbers: ∂_n sin(π n) = 0
   assume half: 2 n = 1  # error: contradicts
 }
+
+model AssumedFunction {
+  coordinates t > 0
+  density ∝ exp(-t x) for x in (0, ∞)
+  scalar h(x)
+  assume positive: h > 0
+  theorem on_the_whole_support: E[abs(h)] = E[h]
+}
