@@ -1,4 +1,4 @@
-"""Every library file checks, and the evaluator confirms its proofs."""
+"""Every library file checks, and the evaluator confirms each proof on an admissible instance."""
 
 import pytest
 
@@ -11,3 +11,5 @@ def test_library_file_passes_the_audit(name):
     report = check([name], audit=True, timeout=120, processes=1)
     assert not report.errors, "\n".join(map(str, report.errors))
     assert [(r.scope, r.name, r.status, r.reason) for r in report.results if not r.passes()] == []
+    proved = [r for r in report.results if r.kind == "theorem"]
+    assert [(r.scope, r.name) for r in proved if not r.audited] == []

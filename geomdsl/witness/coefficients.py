@@ -41,6 +41,8 @@ class Coefficients:
         self._traits, self._layout, self._style = traits, layout, style
         self._random, self._values = random, values
         self._definite = random.random() < (0.9 if traits.needs_definite else 0.3)
+        # An inequality must hold all the way between two points, as it may for a function that varies slowly.
+        self._stretch = random.choice((1, 4, 16, 256)) if traits.moves and traits.narrowing else 1
 
     def polynomial(self, field: Field, value: Real | None, limit: int | None) -> Polynomial:
         """`value` is the one wanted at the origin. An unsolved equation puts a `limit` on the degree."""
@@ -58,6 +60,11 @@ class Coefficients:
         if style.spread >= 2 and not field.observations and limit is None:
             factor = self._values.between(None, None) if random.random() < 0.3 else ONE
             rows = [[self._values.between(None, None) for _ in free], *_scaled(rows[1:], factor)]
+        if self._stretch != 1:
+            rows = [
+                [c / self._stretch ** sum(m[:count]) for c in row]
+                for row, m in zip(rows, exponents, strict=True)
+            ]
         if field.observations and field.bounds:
             rows = _scaled(rows, fmpq(1, 64))
         if value is not None:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import lru_cache
+
+from flint import arb
 
 from geomdsl.core.build import ONE, multiply, subtract, take
 from geomdsl.core.expr import Determinant, Exponential, Expr, Field, Finite, Lattice, Support, Variable, walk
 from geomdsl.witness import identities, jets, means
 from geomdsl.witness.evaluator import Evaluator
-from geomdsl.witness.frames import Frame, Part, Source, dependence, parts, source
+from geomdsl.witness.frames import Frame, Part, Source, at_values, dependence, parts, source
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.monomials import VALUE
 from geomdsl.witness.nodes import mass
 from geomdsl.witness.problem import Condition, Problem, condition
 from geomdsl.witness.reals import Inadmissible, any_nonzero, is_whole, may_vanish
+
+_FINEST = 2.0**-9
 
 
 @lru_cache(maxsize=1024)
@@ -25,6 +30,27 @@ def _is_arbitrary(expr: Expr) -> bool:
 @lru_cache(maxsize=1024)
 def _contains(expr: Expr, part: Expr) -> bool:
     return part in walk(expr)
+
+
+def _holds_between(evaluator: Evaluator, wanted: Condition, frame: Frame, moved: list[Part]) -> bool:
+    """Whether it certainly holds on the segment from the first point to this one, by bisection.
+
+    An inequality on an arbitrary function is a hypothesis on that, and does not cut the space in two.
+    """
+    ends = {part: [at.value(part, VALUE).split()[0] for at in (evaluator.root, frame)] for part in moved}
+
+    def holds(middle: float, radius: float) -> bool:
+        share = arb(middle, radius)
+        box = {
+            part: at_values([a + (b - a) * share for a, b in zip(*ends[part], strict=True)]) for part in moved
+        }
+        with suppress(Inadmissible):
+            margin = evaluator.number(wanted.margin, frame.child(box, moved))
+            if margin > 0 or (margin >= 0 and not wanted.strict):
+                return True
+        return radius > _FINEST and all(holds(middle + side * radius / 2, radius / 2) for side in (-1, 1))
+
+    return holds(0.5, 0.5)
 
 
 class Domain:
@@ -137,6 +163,10 @@ class Domain:
         for wanted in (*bounds, *self._problem.inequalities):
             if frame.parent is None or changed & dependence(wanted.margin):
                 self._require(evaluator, wanted, frame)
+        for wanted in self._problem.inequalities if frame.parent else ():
+            moved = [part for part in dependence(wanted.margin) & changed if part[0].kind == "coordinates"]
+            if moved and _is_arbitrary(wanted.margin) and not _holds_between(evaluator, wanted, frame, moved):
+                raise Inadmissible("an assumed inequality may fail between two points")
 
     def _geometry(self, evaluator: Evaluator, frame: Frame, changed: set[Part] | None) -> None:
         """The metrics and Jacobians are invertible, and the density is one."""

@@ -120,7 +120,8 @@ class Evaluator:
             try:
                 self._guard.field(self, node, frame)
             except Inadmissible:
-                known.clear()
+                # The check has itself computed with the field, and a caller may go on another way.
+                frame.memo.clear()
                 raise
         return jet
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice, product
 from math import log
@@ -60,8 +60,7 @@ def _digits(left: Real, right: Real) -> int:
 def examine(problem: Problem, domain: Domain, instance: Instance, precision: int) -> Outcome:
     """Raises `Inadmissible` unless the instance is certainly in the claim's domain."""
     left, operator, right = problem.relation
-    with ctx.workprec(precision), ExitStack() as stack:
-        stack.callback(instance.layout.forget)
+    with ctx.workprec(precision), closing(instance.layout):
         evaluator = domain.evaluator(instance)
         frames = [evaluator.root]
         if operator == "∝":

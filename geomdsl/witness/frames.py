@@ -114,7 +114,7 @@ class Layout:
             self._used += size
         return self._groups[name]
 
-    def forget(self) -> None:
+    def close(self) -> None:
         """Drop all that the frames have kept. They refer to each other, so would wait for the collector."""
         for frame in self.frames:
             frame.memo.clear()

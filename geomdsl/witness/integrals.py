@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import partial
 
 from geomdsl.core import build
-from geomdsl.core.expr import Binding, Density, Derivative, Expectation, Expr, Interval, LogMass, Substitute
+from geomdsl.core.expr import Binding, Derivative, Expectation, Expr, Interval, LogMass, Substitute
 from geomdsl.witness import functions, jets, quadrature
 from geomdsl.witness.frames import Evaluate, Frame, Part, dependence, in_order
 from geomdsl.witness.jets import Jet
 from geomdsl.witness.laws import Law, law_of
 from geomdsl.witness.monomials import Need, restricted
-from geomdsl.witness.nodes import Integral, KnownIntegral, has_dependent_sum, iterated, mass
+from geomdsl.witness.nodes import Integral, KnownIntegral, has_dependent_sum, iterated, marginalised, mass
 from geomdsl.witness.pieces import marks
 from geomdsl.witness.reals import ONE, ZERO, Column, NotPolynomial, Real
 
@@ -40,7 +40,7 @@ def integrate(evaluate: Evaluate, node: Average, frame: Frame, need: Need) -> Je
     if columns := [part for part in in_order(dependence(node)) if part in frame.columns]:
         return _node_by_node(evaluate, node, columns, frame, need)
     if has_dependent_sum(node.density):
-        return evaluate(iterated(node, Integral), frame, need)
+        return evaluate(iterated(node), frame, need)
     for staged in _stagings(evaluate, node, law, need):
         with suppress(NotPolynomial):
             return evaluate(staged, frame, need)
@@ -62,33 +62,36 @@ def _stagings(evaluate: Evaluate, node: Integral, law: Law | None, need: Need) -
     observations = node.density.observations
     if len(observations) == 1:
         return
-    for mark in marks(node.operand, frozenset(observations)) if law else ():
-        if law and mark.function == "abs" and len(mark.argument.variables.intersection(observations)) > 1:
-            with suppress(NotPolynomial):
-                polynomial = evaluate.regular(mark.argument, law.inner, need)
-                for axis, line in law.lines.items():
-                    powers = jets.by_monomial(polynomial, line.bits)
-                    if powers.keys() - {0} == {*line.generators} and powers[line.generators[0]].value() != 0:
-                        yield _sheared(node, axis, mark.argument)
-                        break
-    yield iterated(node, KnownIntegral)
+    if law:
+        for mark in marks(node.operand, frozenset(observations)):
+            is_oblique = (
+                mark.function == "abs" and len(mark.argument.variables.intersection(observations)) > 1
+            )
+            if is_oblique and (axis := _affine_axis(evaluate, mark.argument, law, need)) is not None:
+                yield _sheared(node, axis, mark.argument)
+    yield marginalised(node, 0, node.density.supports[0])
+
+
+def _affine_axis(evaluate: Evaluate, argument: Expr, law: Law, need: Need) -> int | None:
+    """An observation on a whole line, in which the argument is affine with a slope that is not zero."""
+    with suppress(NotPolynomial):
+        polynomial = evaluate.regular(argument, law.inner, need)
+        for axis, line in law.lines.items():
+            powers, (first,) = jets.by_monomial(polynomial, line.bits), line.generators
+            if powers.keys() - {0} == {first} and powers[first].value() != 0:
+                return axis
+    return None
 
 
 def _sheared(node: Integral, axis: int, argument: Expr) -> Expr:
     """One observation, on a whole line, is measured from the zero of an argument that is affine in it."""
-    observations, supports, kernel, _ = node.density
-    y = observations[axis]
+    y = node.density.observations[axis]
     root = Substitute(build.divide(argument, Derivative(argument, y, None)), (Binding(y, None, build.ZERO),))
     shear = (Binding(y, None, build.subtract(y, root)),)
-    others = Density(
-        observations[:axis] + observations[axis + 1 :],
-        supports[:axis] + supports[axis + 1 :],
-        Substitute(kernel, shear),
-        False,
-    )
-    inner = KnownIntegral(Substitute(node.operand, shear), others)
+    density = node.density._replace(kernel=Substitute(node.density.kernel, shear))
+    moved = Integral(Substitute(node.operand, shear), density)
     halves = Interval(None, build.ZERO), Interval(build.ZERO, None)
-    return build.add(*(Integral(inner, Density((y,), (half,), build.ONE, False)) for half in halves))
+    return build.add(*(marginalised(moved, axis, half) for half in halves))
 
 
 def _node_by_node(evaluate: Evaluate, node: Integral, columns: list[Part], frame: Frame, need: Need) -> Jet:

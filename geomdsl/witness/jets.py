@@ -143,17 +143,15 @@ def accumulate(
     """Add to `total` those products of terms that are within the need."""
     if len(left) * len(right) > _MOST_PAIRS and _pairs(left, right, need) > _MOST_PAIRS:
         raise TooCostly("a series is too long")
-    partners = {0: right}
+    partners, found = {0: right}, total.get
     for first, a in left:
         degree = first & DEGREES
         if degree not in partners:
             partners[degree] = [term for term in right if term[0] + degree & DEGREES in need]
         for second, b in partners[degree]:
             key = first + second
-            if key in total:
-                total[key] += a * b
-            else:
-                total[key] = a * b
+            old = found(key)
+            total[key] = a * b if old is None else old + a * b
 
 
 def finished(total: Terms, shape: Sizes, pole: int) -> Jet:

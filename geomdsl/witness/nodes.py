@@ -26,6 +26,7 @@ from geomdsl.core.expr import (
     Node,
     Range,
     Substitute,
+    Support,
     Variable,
     Variation,
     support_parts,
@@ -78,11 +79,22 @@ def has_dependent_sum(density: Density) -> bool:
     return any(part.variables.intersection(density.observations) for s in finite for part in support_parts(s))
 
 
-def iterated(node: Integral, inner: type[Integral]) -> Integral:
-    """Over the first observation, the `inner` integral over the others."""
+def iterated(node: Integral) -> Integral:
+    """Over the first observation, the integral over the others."""
     (x, *later), (support, *supports), kernel, _ = node.density
     others = Density(tuple(later), tuple(supports), kernel, False)
-    return Integral(inner(node.operand, others), Density((x,), (support,), ONE, False))
+    return Integral(Integral(node.operand, others), Density((x,), (support,), ONE, False))
+
+
+def marginalised(node: Integral, axis: int, support: Support) -> Integral:
+    """Over one observation with its marginal law, the mean over the others from their known moments."""
+    observations, supports, kernel, _ = node.density
+    others = Density(
+        observations[:axis] + observations[axis + 1 :], supports[:axis] + supports[axis + 1 :], kernel, False
+    )
+    marginal = KnownIntegral(ONE, others)
+    mean = divide(KnownIntegral(node.operand, others), marginal)
+    return Integral(mean, Density((observations[axis],), (support,), marginal, False))
 
 
 def mass(density: Density) -> Integral:

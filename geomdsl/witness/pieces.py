@@ -14,6 +14,7 @@ from geomdsl.core.build import ONE, ZERO, divide, number, power, subtract
 from geomdsl.core.expr import (
     Binding,
     Call,
+    Coefficient,
     Derivative,
     Expr,
     Finite,
@@ -48,6 +49,8 @@ from geomdsl.witness.rules import Piece, Rule, Run
 _MOST_TERMS = 5000
 _HIGHEST_DEGREE = 24
 _PEAK_BITS = 40
+# An unremarkable value for the other observations in an argument.
+_SAMPLE = fmpq(5, 7)
 # The basic functions that are smooth on the whole line.
 _SMOOTH = frozenset(["exp", "sin", "cos", "atan", "asinh", "erf", "erfc"])
 _CROSSING = "a kink of an integrand is crossing another, or an end"
@@ -91,10 +94,33 @@ def marks(node: Expr, over: frozenset[Variable]) -> tuple[Mark, ...]:
         return marks(plain, over)
     if isinstance(node, Substitute):
         found = [mark for binding in node.bindings for mark in marks(binding.value, over)]
-        for mark in marks(node.operand, over - {binding.variable for binding in node.bindings}):
-            argument, place = Substitute(mark.argument, node.bindings), mark.place
-            found.append(mark._replace(argument=argument, place=place and Substitute(place, node.bindings)))
+        carriers = {binding.variable for binding in node.bindings if binding.value.variables & over}
+        for mark in marks(node.operand, over - {binding.variable for binding in node.bindings} | carriers):
+            place = Substitute(mark.place, node.bindings) if mark.place and not carriers else None
+            found.append(mark._replace(argument=Substitute(mark.argument, node.bindings), place=place))
+    elif isinstance(node, Coefficient):
+        found, variable = [], node.variable
+        for argument, place, sharp, function in marks(node.operand, over):
+            found.append(
+                Mark(
+                    Coefficient(argument, variable, 0),
+                    place and Coefficient(place, variable, 0),
+                    sharp,
+                    function,
+                )
+            )
+    elif isinstance(node, Integral):
+        # Its own observations smooth its kinks, but its peaks are likely to stay near where they are.
+        sample = tuple(Binding(y, None, number(fraction(_SAMPLE))) for y in node.density.observations)
+        found = [
+            mark
+            if mark.argument.variables <= node.variables
+            else Mark(Substitute(mark.argument, sample), None, False, None)
+            for child in node.children
+            for mark in marks(child, over)
+        ]
     else:
+        # A mean smooths what depends on its own variables.
         below = (mark for child in node.children for mark in marks(child, over))
         found = [
             *(mark for mark in below if mark.argument.variables <= node.variables),
@@ -111,22 +137,25 @@ def rules(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Nee
         if any(may_vanish(a - b) for n, a in enumerate(values) for b in values[:n]):
             raise Inadmissible("two values of a support coincide")
         return [Run(value, 1) for value in support.values]
-    if isinstance(support, Lattice):
-        return [_run(evaluate, support, frame, need)]
+    x = node.density.observations[axis]
+    if isinstance(support, Lattice) and support.upper is not None:
+        return [Run(support.lower, _count(evaluate, subtract(support.upper, support.lower), frame, need))]
     if any(end.variables.intersection(node.density.observations) for end in support_parts(support)):
-        return [Piece(*support)]
-    return _Cutter(evaluate, node, node.density.observations[axis], support, frame, need).pieces()
+        return [Run(support.lower, None) if isinstance(support, Lattice) else Piece(*support)]
+    cutter = _Cutter(evaluate, node, x, Interval(*support), frame, need)
+    if isinstance(support, Interval):
+        return cutter.pieces()
+    start = nearby(evaluate.number(support.lower, frame))
+    return [Run(support.lower, None, tuple(int((peak - start).round()) for peak in cutter.peaks()))]
 
 
-def _run(evaluate: Evaluate, support: Lattice, frame: Frame, need: Need) -> Run:
-    if support.upper is None:
-        return Run(support.lower, None)
-    (length,), rest = evaluate.regular(subtract(support.upper, support.lower), frame, need).split()
+def _count(evaluate: Evaluate, extent: Expr, frame: Frame, need: Need) -> int:
+    (length,), rest = evaluate.regular(extent, frame, need).split()
     if rest.pruned().terms or not is_whole(length) or length < 0:
         raise Inadmissible("a support does not have a whole number of points")
     if length > _MOST_TERMS:
         raise TooCostly("a sum is too long")
-    return Run(support.lower, int(exact(length)) + 1)
+    return int(exact(length)) + 1
 
 
 def _midpoint(value: Real) -> fmpq:
@@ -155,9 +184,8 @@ class _Cutter:
         if self._low is not None and self._high is not None and not self._low < self._high:
             raise Inadmissible("a support is empty")
         self._cuts = [(value, end) for value, end in zip(ends, support, strict=True) if end is not None]
-        # Where an argument has other observations in it, they are given some unremarkable value.
         self._sample = (
-            frame.child({(y, None): at_values([fmpq(5, 7)]) for y in self._others}) if self._others else frame
+            frame.child({(y, None): at_values([_SAMPLE]) for y in self._others}) if self._others else frame
         )
         over = frozenset([x])
         self._marks = list(dict.fromkeys((*marks(node.density.kernel, over), *marks(node.operand, over))))
@@ -171,7 +199,7 @@ class _Cutter:
         for mark in sharp:
             if mark.place is None or mark.function == "abs":
                 self._require_zeros_to_follow(mark.argument)
-        is_whole_line, peaks = not self._cuts, self._peaks()
+        is_whole_line, peaks = not self._cuts, self.peaks()
         for peak in peaks or [fmpq(0)] * is_whole_line:
             around = arb(peak, 2.0 ** (4 - _PEAK_BITS))
             if self._near(around) is None:
@@ -226,14 +254,13 @@ class _Cutter:
 
         return self._frame.kept((self._x, argument), make)
 
-    def _peaks(self) -> list[fmpq]:
-        """The zeros of the smooth marks, and the stationary points of exponents. These cuts do not move."""
+    def peaks(self) -> list[fmpq]:
+        """The zeros of the smooth marks, and the stationary points of all. These cuts do not move."""
         found = [
             value for mark in self._marks if not mark.sharp and (value := self._located(mark)) is not None
         ]
         for mark in self._marks:
-            if mark.function == "exp":
-                found += [root for root, _ in _real_roots(self._polynomial(mark.argument).derivative())]
+            found += [root for root, _ in _real_roots(self._polynomial(mark.argument).derivative())]
         return list(filter(self._is_inside, (nearby(value, _PEAK_BITS) for value in found)))
 
     def _motion(self, argument: Expr) -> int:

@@ -122,10 +122,12 @@ class Run(NamedTuple):
     """`size` points a unit apart, or with None, no end of them.
 
     An endless run also has a few far points, weighted by their distance, at which to see the tail.
+    Among them are the `peaks`, which are counted from the start.
     """
 
     start: Expr
     size: int | None
+    peaks: tuple[int, ...] = ()
 
     def spans(self, bits: int) -> list[Span]:
         return [(0, 47 if self.size is None else self.size - 1)]
@@ -134,7 +136,7 @@ class Run(NamedTuple):
         """The last four terms and the far ones must not matter. The farthest is beyond any widening."""
         if self.size or (max(felt, default=0) <= span[1] - 4 and max(humps, default=0) <= span[1]):
             return span
-        if 3 * span[1] > _LONGEST_SUM or span[1] + len(_FAR) in felt:
+        if 3 * span[1] > _LONGEST_SUM or len(self.indices(span, 0)) - 1 in felt:
             raise Divergent
         return 0, 3 * span[1]
 
@@ -142,8 +144,9 @@ class Run(NamedTuple):
         return span
 
     def indices(self, span: Span, level: int) -> list[int]:
-        far = [-((span[1] << n) + n % 2) for n in _FAR] if self.size is None else []
-        return [*range(span[1] + 1), *far]
+        far = [(span[1] << n) + n % 2 for n in _FAR] if self.size is None else []
+        far += [peak for peak in self.peaks if span[1] < peak < far[-2]]
+        return [*range(span[1] + 1), *(-k for k in sorted(set(far)))]
 
     def outermost(self) -> list[tuple[int, int]]:
         return [] if self.size else [(-1, -2)]

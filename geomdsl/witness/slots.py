@@ -14,8 +14,9 @@ from typing import NamedTuple
 from geomdsl.witness import jets
 from geomdsl.witness.jets import Jet, Sizes, Terms
 from geomdsl.witness.monomials import POSITION, Need
-from geomdsl.witness.reals import Real
+from geomdsl.witness.reals import Real, TooCostly
 
+_LARGEST_TABLE = 2_000_000
 Labels = tuple[int, ...]
 # For each slot, some of its indices.
 Places = tuple[tuple[int, ...], ...]
@@ -89,6 +90,8 @@ class _Plan(NamedTuple):
 
 def _offsets(labels: Labels, target: Labels, sizes: dict[int, int]) -> list[int]:
     """For each position of an array, the share of its indices in a position of the array `target`."""
+    if prod(sizes[label] for label in labels) > _LARGEST_TABLE:
+        raise TooCostly("an array is too large")
     strides = {label: prod(sizes[later] for later in target[n + 1 :]) for n, label in enumerate(target)}
     found = [0]
     for label in labels:

@@ -61,12 +61,42 @@ NORMAL = "coordinates m\ndensity ∝ exp(-(x - m)^2) for x in (-∞, ∞)\n"
         "coordinates u\ntheorem t: sqrt(-1 - u^2) = 1",
         "coordinates u\nscalar f\nassume a: f^2 + exp(f) = -1\ntheorem t: f = 1",
         "coordinates u, v\nassume a: u = v\ntheorem t: u = 7",
+        "coordinates a > 0\ndensity ∝ exp(-a x) for x in (0, ∞)\ntheorem t: E[1/x] = 1",
+        "coordinates m\ndensity ∝ exp(-x^2 - m^2) for x in (-∞, 0)\ntheorem t: E[1/(x^2 - 10000)^2] = 1",
     ],
 )
 def test_a_claim_that_is_defined_nowhere_has_no_instance(body):
     found = trial(body, points=1)
     assert (found.witness, found.points) == (None, 0)
     assert "no admissible instance" in found.reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        NORMAL + "theorem t: ∂_m E[abs(tanh(x - m))/tanh(x - m) * x] = 0",
+        "coordinates a > 1\ndensity ∝ exp(-50 a (log(x) (log(x) - 5))^2)/x for x in (0, ∞)\n"
+        "theorem t: E[log(x)] = 5/2",
+        "coordinates a > 1\ndensity ∝ exp(-100000 a sin(x)^2) for x in (0, 10)\ntheorem t: E[x] > 4",
+    ],
+)
+def test_a_kink_or_a_peak_that_is_not_located_gives_no_witness(body):
+    found = trial(body, points=1)
+    assert not found.witness
+    assert "not located" in found.reason
+
+
+def test_passing_over_kinks_is_marked():
+    found = trial(
+        "coordinates m > 0\ndensity ∝ 1 for x in (0, 1)\ntheorem t: E[abs(cos(m x))] = sin(m)/m", points=9
+    )
+    assert found.points
+    assert "passed over" in found.reason
+
+
+def test_repeated_squaring_stays_small():
+    squares = "".join(f"let a{n + 1} := a{n} a{n} + 1\n" for n in range(60))
+    assert trial(f"coordinates u\nlet a0 := u\n{squares}theorem t: a60 = u").witness
 
 
 def test_a_narrow_peak_is_not_missed():

@@ -132,3 +132,13 @@ manifold Unbiased {
   theorem cramer_rao: E[(T - θ)^2] E[(∂_θ ℓ)^2] >= 1
   refute efficient: E[(T - θ)^2] E[(∂_θ ℓ)^2] = 1
 }
+
+manifold Rising {
+  coordinates t
+  scalar f, h
+  assume rising: ∂_t f > 0
+  assume convex: ∂_t ∂_t h >= 0
+  theorem later_is_higher: (f at t = t + 1) > f
+  refute much_higher: (f at t = t + 1) > f + 1
+  refute concave: 2 h >= (h at t = t + 1/4) + (h at t = t - 1/4)
+}

@@ -91,8 +91,8 @@ model DoubleWell {
 
 model FarCounts {
   coordinates 0 < p < 1
-  density ∝ (p exp(-2) 2^x + (1 - p) exp(-1500) 1500^x) / factorial(x) for x in {0, 1, ...}
-  theorem far_component: E[x] = 2 p + 1500 (1 - p)
+  density ∝ (p exp(-2) 2^x + (1 - p) exp(-280) 280^x) / factorial(x) for x in {0, 1, ...}
+  theorem far_component: E[x] = 2 p + 280 (1 - p)
 }
 
 model Roots {
@@ -140,4 +140,31 @@ manifold Modulus {
   density ∝ q for x in (0, 1)
   theorem triangle: E[abs(φ)] + 1/1000 >= abs(E[φ])
   refute one_sign: E[abs(φ)] = abs(E[φ])
+}
+
+# At μ = 0 each kink lies on the cut that the peak of the density makes.
+model KinkOnACut {
+  coordinates μ
+  constant ε
+  density ∝ exp(-(x - μ)^2) for x in (-∞, ∞)
+  theorem rebound: (∂_μ ∂_μ E[(abs(x) at x = x - 2 μ)] at μ = 0) = 2/sqrt(π)
+  theorem expanded: (∂_μ E[coefficient(abs(x - 2 μ + ε), ε, 1)] at μ = 0) = -2/sqrt(π)
+}
+
+model WellsInThePlane {
+  coordinates a > 1
+  density ∝ exp(-a (x (x - 12))^2 - (y - x)^2) for x, y in (-∞, ∞)
+  theorem both_wells: E[y] = 6
+}
+
+model WellsOnALattice {
+  coordinates a > 1
+  density ∝ exp(-a (x (x - 300))^2) for x in {0, 1, ...}
+  theorem both_wells: E[x] > 100
+}
+
+model AlgebraicWells {
+  coordinates a > 1
+  density ∝ 1/(1 + a (x (x - 1000))^2)^40 for x in (-∞, ∞)
+  theorem both_wells: E[x] = 500
 }

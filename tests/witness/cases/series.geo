@@ -50,3 +50,11 @@ model Plane {
   theorem characteristic_function: mean(cos(u^a - u^b)) = exp(-a/2)
   refute independent: mean(cos(u^a - u^b)) = exp(-(a + 2)/2)
 }
+
+model PoleInAMean {
+  coordinates a
+  constant ε
+  random u ~ normal(1)
+  theorem beyond_the_need: coefficient(mean(u^2 ε/ε), ε, 0) = 1
+  refute dropped: coefficient(mean(u^2 ε/ε), ε, 0) = 0
+}
