@@ -100,11 +100,11 @@ def marks(node: Expr, over: frozenset[Variable]) -> tuple[Mark, ...]:
             found.append(mark._replace(argument=Substitute(mark.argument, node.bindings), place=place))
     elif isinstance(node, Coefficient):
         found, variable = [], node.variable
-        for argument, place, sharp, function in marks(node.operand, over):
+        for argument, where, sharp, function in marks(node.operand, over):
             found.append(
                 Mark(
                     Coefficient(argument, variable, 0),
-                    place and Coefficient(place, variable, 0),
+                    where and Coefficient(where, variable, 0),
                     sharp,
                     function,
                 )
@@ -146,7 +146,7 @@ def rules(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Nee
     if isinstance(support, Interval):
         return cutter.pieces()
     start = nearby(evaluate.number(support.lower, frame))
-    return [Run(support.lower, None, tuple(int((peak - start).round()) for peak in cutter.peaks()))]
+    return [Run(support.lower, None, tuple(int((peak - start + fmpq(1, 2)).floor()) for peak in cutter.peaks()))]
 
 
 def _count(evaluate: Evaluate, extent: Expr, frame: Frame, need: Need) -> int:
