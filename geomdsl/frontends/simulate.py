@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not 1 <= arguments.jobs <= 256:
         raise UsageError("--jobs must be from 1 to 256")
     if arguments.output:
-        from geomdsl.inference import plots
+        from geomdsl.inference import plots, study_plot
 
         plots.check_format(arguments.output)
     with (
@@ -71,6 +71,6 @@ def run(arguments: argparse.Namespace) -> int:
             progress=progress,
         )
         if picture:
-            plots.save(plots.plot_study(study), picture)
+            plots.save(study_plot.plot_study(study), picture)
     print(json.dumps(study.to_dict(), ensure_ascii=False) if arguments.json else study)
     return 0

@@ -16,6 +16,7 @@ from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.cells import marks
 
 _HEAD = 200
+_END = "\x1e"
 _VALUE_LIKE = re.compile(
     r"^(n\.?/?a\.?|nan|null|none|missing|unknown|[-+]?inf(inity)?|\W+|#\S+[!?A])$|(^|\s)\W?\d", re.IGNORECASE
 )
@@ -137,16 +138,19 @@ def _text(path: Path, encoding: str) -> str:
 
 
 def _regular_body(text: str, separator: str, start: int, width: int) -> Body | None:
-    """What `_body` gives, with no Python loop over the rows, if each line from `start` on is one full row."""
-    body = text.split("\n", start - 1)[-1].rstrip("\n")
-    count = body.count("\n") + 1
+    """What `_body` gives, with no Python loop over the rows, if each line from `start` on is one full row.
+
+    The lines are read as one row, with a cell that marks the end of each.
+    """
+    body = text.split("\n", start - 1)[-1].rstrip("\n") + "\n"
+    count, marked = body.count("\n"), body.replace("\n", separator + _END + separator)
     try:
-        if Counter(map(len, _reader(io.StringIO(body), separator, True))) != {width: count}:
-            return None
+        (cells,) = _reader([marked], separator, True)
     except csv.Error:
         return None
-    cells = list(map(str.strip, chain.from_iterable(_reader(io.StringIO(body), separator, True))))
-    columns = [cells[k::width] for k in range(width)]
+    if _END in body or len(cells) != count * (width + 1) + 1 or set(cells[width :: width + 1]) != {_END}:
+        return None
+    columns = [list(map(str.strip, cells[k : -1 : width + 1])) for k in range(width)]
     return (columns, range(start, start + count)) if any(map(all, columns)) else None
 
 

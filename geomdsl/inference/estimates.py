@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from geomdsl.inference.family import Quantity, Sample
 from geomdsl.inference.numeric.climb import Surface
 from geomdsl.inference.numeric.maxima import Maximum, maximise
 from geomdsl.inference.numeric.nested import Function, Point, section
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.peaks import Search
+from geomdsl.inference.numeric.program import Jitter
+from geomdsl.inference.sample import Quantity, Sample
 
 
 def by_group(sample: Sample, point: Point) -> tuple[Array, Point]:
@@ -78,14 +79,19 @@ def maximum(sample: Sample, f: Callable[[Array, Sequence[Array]], Array], starts
         top = _over_groups(sample, log, starts)
     else:
         top = _maximise(sample, section(log, rows, {}, axes), axes, rows, sample.search(starts, axes, rows))
-    values = np.array(sample.values(rows, dict(enumerate(top.position)))[0])
-    return top._replace(position=np.where(top.found, values, np.nan))
+    values, jitter = sample.values(rows, dict(enumerate(top.position)))[0], Jitter()
+    # Where cancellation has left the likelihood no digits, its noise has maxima of its own.
+    noisy = (
+        np.ptp([sample.log_likelihood(rows, values, each) for each in (None, jitter, jitter)], axis=0) > 0.1
+    )
+    found = top.found & ~noisy
+    return top._replace(position=np.where(found, np.array(values), np.nan), found=found)
 
 
 def adjusted(sample: Sample, mle: Array) -> Array:
     """γ̂ − 1/(n ĉ) for each truncation parameter, and the MLE itself for the others."""
     values = mle.copy()
     for axis, jump in sample.family.jumps.items():
-        rate = sample.sizes * Quantity(jump, sample).value(sample.rows, list(mle))
+        rate = sample.sizes * (Quantity(jump, sample).value(sample.rows, list(mle)) if jump else np.nan)
         values[axis] -= 1 / (rate.sum() if axis in sample.shared else rate)
     return np.where(np.isfinite(values), values, np.nan)

@@ -19,13 +19,13 @@ from typing import NamedTuple
 import numpy as np
 
 from geomdsl.errors import DataError
-from geomdsl.inference.family import Quantity
 from geomdsl.inference.numeric.climb import climb, log_volume
 from geomdsl.inference.numeric.nested import Point, section, select
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.program import Jitter
 from geomdsl.inference.numeric.roots import crossings
 from geomdsl.inference.posterior import Posterior
+from geomdsl.inference.sample import Quantity
 
 _RUNGS = 2.0 ** np.arange(1, 9)
 _RIDGE_RUNGS = 6
@@ -258,6 +258,9 @@ class Tails:
             raise DataError(
                 "the posterior is improper: it has no peak, so the data do not determine the parameters"
             )
+        peak = posterior.peak
+        if (~peak.found & (peak.widths < 1e-14 * np.abs(peak.centre)).any(axis=0)).any():
+            raise DataError("rounding has spoilt the likelihood near its peak, so it cannot be integrated")
         if not posterior.complete.all():
             raise DataError(
                 "the posterior has too many peaks, or peaks too far apart, to be integrated reliably",

@@ -8,27 +8,22 @@ from typing import Any
 import numpy as np
 
 from geomdsl.errors import DataError, UsageError
+from geomdsl.inference.dataset import as_sample, named_columns
 from geomdsl.inference.estimates import adjusted, maximum
 from geomdsl.inference.existence import Tails
-from geomdsl.inference.family import Family, Formula, Quantity, Sample
+from geomdsl.inference.family import Family, Formula
 from geomdsl.inference.groups import GroupedPosterior
-from geomdsl.inference.model import Model, Script
+from geomdsl.inference.model import Model, Script, listed
 from geomdsl.inference.posterior import Accuracy, Posterior
-from geomdsl.inference.region import Breach
-from geomdsl.inference.results import Fit, Recorder
+from geomdsl.inference.results import Fit, Recorder, check_level
+from geomdsl.inference.sample import Quantity, Sample
 from geomdsl.inference.summaries import Marginals
-from geomdsl.inference.sums import Rows
 from geomdsl.inference.table import Table
-from geomdsl.syntax.spelling import canonical
 
 _ACCURACY = {1: Accuracy(1e-10, 20), 2: Accuracy(1e-8, 16), 3: Accuracy(2e-7, 14)}
 # A result whose error is past this share of the distance between its bounds is not reported.
 _USELESS = 1e-2
-
-
-def check_level(level: float) -> None:
-    if not 0.5 <= level <= 0.9999:
-        raise UsageError(f"the level must be between 0.5 and 0.9999, as in 0.95, and not {level:g}")
+_FOR_EACH_DATA_SET = ("column", "group", "level", "points_only", "decimal", "encoding")
 
 
 class Fitter:
@@ -46,9 +41,7 @@ class Fitter:
         group_prior: str | None = None,
     ) -> None:
         source = Model(script, model, constants)
-        self._name, self._family = source.session.name, Family(source)
-        self._observations = [x.name for x in source.density.observations]
-        self._covariates = [z.name for z in source.covariates]
+        self._family = Family(source)
         self._prior = Formula.read(source, prior, "--prior", "the prior")
         self._group_prior = (
             None
@@ -56,15 +49,12 @@ class Fitter:
             else Formula.read(source, group_prior, "--group-prior", "the group prior")
         )
         self._prior_text = prior if group_prior is None else f"{prior}, times {group_prior} for each group"
-        texts = [estimands] if isinstance(estimands, str) else estimands
         self._estimands = [
             Formula.read(source, text, "--estimand", text)
-            for text in dict.fromkeys(texts)
+            for text in listed(estimands)
             if text not in source.names
         ]
-        self._local = {
-            source.axis(name) for name in ([per_group] if isinstance(per_group, str) else per_group)
-        }
+        self._local = set(map(source.axis, listed(per_group)))
         self._shared = (
             [axis for axis in range(len(source.names)) if axis not in self._local] if self._local else []
         )
@@ -94,62 +84,16 @@ class Fitter:
             raise UsageError(
                 "--group names the column of groups, and --per-group the parameters that differ: give both"
             )
-        given = self._given(column)
-        wanted = [*given.values(), *([group] if group else [])] or self._observations
+        given = named_columns(self._family, column)
+        wanted = [*given.values(), *([group] if group else [])] or self._family.observations
         table = Table(data, wanted, decimal, encoding)
         with np.errstate(all="ignore"):
-            sample, labels = self._sample(table, given, group)
-            result = Fit(self._name, self._prior_text, int(sample.sizes.sum()), level, notes=table.notes)
+            sample, labels = as_sample(self._family, table, given, group, self._shared)
+            result = Fit(
+                self._family.name, self._prior_text, int(sample.sizes.sum()), level, notes=table.notes
+            )
             self._estimate(sample, Recorder(result, sample, labels), points_only)
         return result
-
-    def _given(self, column: str | Mapping[str, str] | None) -> dict[str, str]:
-        """The columns that the user named, keyed by observation or covariate."""
-        names = {canonical(name): name for name in (*self._observations, *self._covariates)}
-        given = {}
-        for name, header in ({"": column} if isinstance(column, str) else column or {}).items():
-            if name and canonical(name) not in names:
-                raise UsageError(
-                    f"{self._name} reads no {name} from the data",
-                    hints=[f"it reads {', '.join(names.values())}"],
-                )
-            if not name and len(self._observations) > 1:
-                raise UsageError(
-                    f"say which observation {header} is, as in --column {self._observations[0]}={header}"
-                )
-            given[names[canonical(name)] if name else self._observations[0]] = header
-        return given
-
-    def _sample(self, table: Table, given: Mapping[str, str], group: str | None) -> tuple[Sample, list[str]]:
-        taken = [] if group is None else [table.require(group)]
-        chosen = table.match(self._observations, self._covariates, given, taken)
-        columns = [table.numbers(column) for column in chosen]
-        labels, which = table.labels(taken[0]) if taken else ([""], np.zeros(len(columns[0]), int))
-        sizes = np.bincount(which)
-        places = np.arange(sizes.max())
-        weights = places < sizes[:, None]
-        rows = np.argsort(which, kind="stable")[(np.cumsum(sizes) - sizes)[:, None] + places * weights]
-
-        def fault(column: int, place: tuple[int, int], what: str) -> DataError:
-            row = rows[place]
-            return DataError(f"{table.place(chosen[column], row)}: {columns[column][row]:.15g} {what}")
-
-        try:
-            data = Rows([column[rows] for column in columns], weights.astype(float))
-            sample = Sample(self._family, data, self._shared)
-        except Breach as breach:
-            limit = breach.limit
-            if breach.row is None:
-                name = self._family.names[limit.axis or 0]
-                raise DataError(f"no range of {name} puts all of the data within {limit.name}") from None
-            raise fault(
-                limit.column or 0, (breach.sample, breach.row), f"is outside {limit.name} of {self._name}"
-            ) from None
-        for first, second in sample.impossible_rows()[:1]:
-            raise fault(
-                0, (first, second), "is outside the support: the density there is zero, infinite or undefined"
-            )
-        return sample, labels
 
     def _estimate(self, sample: Sample, report: Recorder, points_only: bool) -> None:
         family, starts = self._family, sample.starts()
@@ -192,9 +136,9 @@ class Fitter:
                 why = reason if np.isnan(values).any() else f"{formula.what} has no value at that estimate"
                 report.put(name, formula, quantity.value(sample.rows, values) + 0 * sample.rows, why)
         for name, estimates in (("MLE", mle), ("posterior mode", mode)):
-            if estimates.flat.any():
+            if (estimates.flat & estimates.found).any():
                 report.result.notes.append(f"the {name} is not unique: this is the middle of its range")
-            if estimates.tied.any():
+            if (estimates.tied & estimates.found).any():
                 report.result.notes.append(f"the {name} is not unique: there is another, apart from this one")
         if not points_only:
             _integrate(posterior, tails, quantities, report)
@@ -244,48 +188,17 @@ def _integrate(posterior: Posterior, tails: Tails, quantities: Sequence[Quantity
             )
 
 
-def fit(
-    script: Script,
-    data: Any,
-    *,
-    prior: str,
-    model: str | None = None,
-    column: str | Mapping[str, str] | None = None,
-    constants: Mapping[str, float] | None = None,
-    level: float = 0.95,
-    estimands: Sequence[str] = (),
-    group: str | None = None,
-    per_group: Sequence[str] = (),
-    group_prior: str | None = None,
-    points_only: bool = False,
-    decimal: str | None = None,
-    encoding: str = "utf-8",
-) -> Fit:
+def fit(script: Script, data: Any, **options: Any) -> Fit:
     """Fit a model to `data`: the path of a CSV file, an array, a mapping of columns or a data frame.
 
-    `prior` and `estimands` are expressions of the model, which may use the sample size `n` and the
-    MLE `λ_hat` of a coordinate λ. `column` names the observation's column, or maps observations and
-    covariates to theirs. `constants` gives values to the constants that are not columns.
+    The options are those of `Fitter` and of its call. `prior` and `estimands` are expressions of the
+    model, which may use the sample size `n` and the MLE `λ_hat` of a coordinate λ. `column` names the
+    observation's column, or maps observations and covariates to theirs. `constants` gives values to
+    the constants that are not columns.
 
     With a `group` column, each group has its own value of the coordinates `per_group`, and the
     prior is `prior` times the `group_prior` of every group. `points_only` leaves out the means and
     bounds, so that a penalty whose posterior is improper still gives its mode.
     """
-    fitter = Fitter(
-        script,
-        prior=prior,
-        model=model,
-        constants=constants,
-        estimands=estimands,
-        per_group=per_group,
-        group_prior=group_prior,
-    )
-    return fitter(
-        data,
-        column=column,
-        group=group,
-        level=level,
-        points_only=points_only,
-        decimal=decimal,
-        encoding=encoding,
-    )
+    reading = {name: options.pop(name) for name in _FOR_EACH_DATA_SET if name in options}
+    return Fitter(script, **options)(data, **reading)

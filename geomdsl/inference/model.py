@@ -30,8 +30,7 @@ from geomdsl.core.expr import (
 from geomdsl.core.linear import with_children
 from geomdsl.errors import Source, UsageError
 from geomdsl.inference.numeric.program import compiled
-from geomdsl.inference.rewriting import is_arithmetic, replaced
-from geomdsl.inference.separation import gamma_tail
+from geomdsl.inference.rewriting import gamma_tail, is_arithmetic, replaced
 from geomdsl.printing.numeric import leaves, log_abs
 from geomdsl.syntax.spelling import canonical
 
@@ -141,22 +140,26 @@ class Model:
 
     def closed(self, expr: Expr) -> Expr:
         """A scalar with only arithmetic and unsolved integrals left, and the constants' values put in."""
-        closed = replaced(self._simplified(expr), self._values, substitute=True)
+        closed = replaced(self._leaves_closed(expr), self._values, substitute=True)
         masses = (node for node in walk(closed) if isinstance(node, LogMass))
         return replaced(
             closed, {mass: tail for mass in masses if (tail := gamma_tail(mass.density, self.parameters))}
         )
 
-    def _simplified(self, expr: Expr) -> Expr:
+    def _leaves_closed(self, expr: Expr) -> Expr:
         if expr not in self._closed:
             if isinstance(expr, Number | Pi | Variable) or expr in self.coordinates:
                 result = expr
             elif is_arithmetic(expr):
-                result = with_children(expr, [self._simplified(child) for child in expr.children])
+                result = with_children(expr, [self._leaves_closed(child) for child in expr.children])
             else:
-                result = self._exactly(lambda algebra: algebra.simplify(expr))
+                result = self.simplified(expr)
             self._closed[expr] = result
         return self._closed[expr]
+
+    def simplified(self, expr: Expr) -> Expr:
+        """In the algebra's normal form, whereas `closed` keeps the arithmetic as it is written."""
+        return self._exactly(lambda algebra: algebra.simplify(expr))
 
     def _exactly(self, step: Callable[[ComponentAlgebra], T]) -> T:
         self.session.engines.restart()
@@ -258,3 +261,8 @@ def finite(name: str, value: float) -> float:
     if not (isinstance(value, Real) and math.isfinite(value)):
         raise UsageError(f"the value of {name} must be a finite number, not {value!r}")
     return float(value)
+
+
+def listed(texts: str | Sequence[str]) -> list[str]:
+    """An option that takes one text or several, without repeats."""
+    return [texts] if isinstance(texts, str) else list(dict.fromkeys(texts))

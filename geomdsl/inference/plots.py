@@ -1,4 +1,4 @@
-"""Pictures: a vector field's streamlines, a scalar over two coordinates, and the errors in a study."""
+"""Pictures: a vector field's streamlines, and a scalar over two coordinates."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from geomdsl.core.build import take
 from geomdsl.errors import UsageError
@@ -18,16 +18,15 @@ from geomdsl.inference.model import Model, Script, finite
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.program import Vectorised
 from geomdsl.inference.region import Region
-from geomdsl.inference.simulation import Study
 
-FORMATS = (".png", ".svg", ".pdf")
+_FORMATS = (".png", ".svg", ".pdf")
 _GRID = 121
 
 
 def check_format(path: str | Path) -> None:
-    if Path(path).suffix.lower() not in FORMATS:
+    if Path(path).suffix.lower() not in _FORMATS:
         raise UsageError(
-            f"cannot tell the format of {path}", hints=[f"end its name with one of {', '.join(FORMATS)}"]
+            f"cannot tell the format of {path}", hints=[f"end its name with one of {', '.join(_FORMATS)}"]
         )
 
 
@@ -36,7 +35,7 @@ def save(figure: Figure, path: str | Path) -> None:
     figure.savefig(path, dpi=140)
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Text that Matplotlib will not read as mathematics."""
     return text.replace("$", r"\$")
 
@@ -82,10 +81,10 @@ class _Plane:
             )
         return np.linspace(ends[0], ends[1], _GRID)
 
-    def evaluate(self, text: str, origin: str) -> list[Array]:
+    def evaluate(self, text: str) -> list[Array]:
         """A scalar, or a vector's two components in this plane, masked outside the model's ranges."""
         model = self.model
-        value = model.session.expression(text, origin=origin)
+        value = model.session.expression(text, origin="the plot")
         blocks = model.parameters.shape[0]
         if len(value.expr.shape) > 1 or (value.expr.shape and not all(value.upper)):
             raise UsageError(
@@ -118,7 +117,7 @@ def _shade(axes: Axes, plane: _Plane, values: Array, text: str, pale: bool) -> N
         axes.text(
             0.5,
             0.5,
-            _literal(f"{text} = {round(low, 12):.6g} everywhere"),
+            literal(f"{text} = {round(low, 12):.6g} everywhere"),
             ha="center",
             transform=axes.transAxes,
         )
@@ -137,7 +136,7 @@ def _shade(axes: Axes, plane: _Plane, values: Array, text: str, pale: bool) -> N
     )
     locator = LogLocator(subs=(1, 3) if high < 1e3 * low else (1,)) if logarithmic else MaxNLocator(7)
     ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
-    axes.figure.colorbar(shading, ax=axes, label=_literal(text), ticks=ticks, format="%g")
+    axes.figure.colorbar(shading, ax=axes, label=literal(text), ticks=ticks, format="%g")
 
 
 def plot(
@@ -154,78 +153,20 @@ def plot(
     """
     with np.errstate(all="ignore"):
         plane = _Plane(Model(script, model, constants), ranges or {}, at or {})
-        layers = {
-            len(grids): (text, grids) for text in expressions for grids in [plane.evaluate(text, "the plot")]
-        }
-    if not layers or len(layers) < len(expressions):
+        layers = [(text, plane.evaluate(text)) for text in expressions]
+    scalars, vectors = ([layer for layer in layers if len(layer[1]) == count] for count in (1, 2))
+    if not layers or len(scalars) > 1 or len(vectors) > 1:
         raise UsageError("a plot takes one vector field, one scalar, or one of each")
     figure = Figure(figsize=(6.4, 4.6), layout="constrained")
     axes, names = figure.add_subplot(), plane.model.names
-    if 1 in layers:
-        _shade(axes, plane, layers[1][1][0], layers[1][0], pale=2 in layers)
-    if 2 in layers:
-        axes.streamplot(
-            plane.x,
-            plane.y,
-            layers[2][1][0],
-            layers[2][1][1],
-            color="#14304f",
-            linewidth=0.9,
-            density=1.0,
-            arrowsize=0.9,
-        )
-    subject = f"streamlines of {layers[2][0]}" if 2 in layers else layers[1][0]
+    for text, (values,) in scalars:
+        _shade(axes, plane, values, text, pale=bool(vectors))
+    for _, (across, up) in vectors:
+        axes.streamplot(plane.x, plane.y, across, up, color="#14304f", linewidth=0.9, arrowsize=0.9)
+    subject = f"streamlines of {vectors[0][0]}" if vectors else scalars[0][0]
     held = "".join(f", {names[axis]} = {value:g}" for axis, value in plane.held.items())
     axes.set(
         xlim=plane.x[[0, -1]], ylim=plane.y[[0, -1]], xlabel=names[plane.axes[0]], ylabel=names[plane.axes[1]]
     )
-    axes.set_title(_literal(f"{plane.model.session.name}: {subject}{held}"))
-    return figure
-
-
-def plot_study(study: Study) -> Figure:
-    """For each coordinate, the errors of each prior against n on log axes.
-
-    An error within two standard errors of zero is drawn as a hollow triangle at that upper limit.
-    """
-    measures = {
-        "lower": "|coverage − level|, lower bound",
-        "upper": "|coverage − level|, upper bound",
-        "gap": "|mean − adjusted MLE|",
-    }
-    priors = list(dict.fromkeys(outcome.prior for outcome in study.outcomes if outcome.prior is not None))
-    sizes = sorted({outcome.n for outcome in study.outcomes})
-    figure = Figure(figsize=(11, 0.9 + 2.9 * len(study.truth)), layout="constrained")
-    grid = figure.subplots(len(study.truth), len(measures), squeeze=False, sharex=True)
-    for name, row in zip(study.truth, grid, strict=True):
-        for (measure, title), axes in zip(measures.items(), row, strict=True):
-            axes.set(xscale="log", yscale="log", title=f"{name}: {title}")
-            for number, prior in enumerate(priors):
-                outcomes = [study.outcome(prior, n, measure, name) for n in sizes]
-                values, errors = np.array([(o.value, o.standard_error) for o in outcomes], dtype=float).T
-                miss = np.abs(values - (0 if measure == "gap" else study.level))
-                noise = 2 * errors
-                seen, colour = miss > noise, f"C{number}"
-                axes.errorbar(
-                    sizes,
-                    np.where(seen, miss, np.nan),
-                    errors,
-                    color=colour,
-                    marker="osDP"[number % 4],
-                    markersize=max(9 - 2 * number, 4),
-                    label=_literal(prior),
-                )
-                axes.plot(sizes, np.where(seen, np.nan, miss + noise), "v:", color=colour, fillstyle="none")
-            axes.set_xticks(sizes, list(map(str, sizes)))
-            axes.xaxis.set_minor_formatter(NullFormatter())
-            axes.grid(alpha=0.3)
-    for axes in grid[-1]:
-        axes.set_xlabel("n")
-    figure.legend(
-        *grid[0, 0].get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=4,
-        title="prior (▽: too small to measure, and below this)",
-    )
-    figure.suptitle(f"{study.model}: {study.replicates} replicates at level {study.level:g}")
+    axes.set_title(literal(f"{plane.model.session.name}: {subject}{held}"))
     return figure

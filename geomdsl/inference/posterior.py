@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from geomdsl.inference.estimates import maximum
-from geomdsl.inference.family import Quantity, Sample
 from geomdsl.inference.numeric.climb import Peak
 from geomdsl.inference.numeric.maxima import Maximum
 from geomdsl.inference.numeric.nested import Point, Problem, nested, section, select
@@ -18,6 +17,7 @@ from geomdsl.inference.numeric.panels import Estimate, Lines, Panels, Values
 from geomdsl.inference.numeric.peaks import are_complete, first_peaks, surveyed
 from geomdsl.inference.numeric.program import Jitter
 from geomdsl.inference.numeric.roots import crossings
+from geomdsl.inference.sample import Quantity, Sample
 
 # Functions of the samples' numbers and of the coordinates.
 Functions = Callable[[Array, Sequence[Array]], list[Array]]

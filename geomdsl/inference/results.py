@@ -8,14 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from geomdsl.inference.family import Formula, Sample
+from geomdsl.errors import UsageError
+from geomdsl.inference.family import Formula
 from geomdsl.inference.layout import aligned, figure
 from geomdsl.inference.numeric.operations import Array
+from geomdsl.inference.sample import Sample
 
 _POINTS = ("mle", "adjusted_mle", "posterior_mode")
 _INTEGRALS = ("posterior_mean", "lower", "upper")
 
 Numbers = dict[str, float | None]
+
+
+def check_level(level: float) -> None:
+    if not 0.5 <= level <= 0.9999:
+        raise UsageError(f"the level must be between 0.5 and 0.9999, as in 0.95, and not {level:g}")
 
 
 @dataclass

@@ -12,7 +12,7 @@ from itertools import product
 from typing import NamedTuple
 
 from geomdsl.core.build import ONE, ZERO, add, call, divide, multiply, negate, number, subtract
-from geomdsl.core.expr import Call, Contract, Density, Expr, Interval, Number, Pi, Power, Sum, Variable, walk
+from geomdsl.core.expr import Call, Contract, Expr, Number, Pi, Power, Sum, Variable, walk
 from geomdsl.printing.numeric import log_abs
 
 # Σ coefficient(θ) · statistic(x), keyed by the statistic.
@@ -189,20 +189,4 @@ def _expanded_log(expr: Expr) -> Expr | None:
             return argument
         case Call("normal_pdf", (z,)):
             return multiply(number(Fraction(-1, 2)), add(multiply(z, z), log_abs(multiply(number(2), Pi()))))
-    return None
-
-
-def gamma_tail(density: Density, parameters: Variable) -> Expr | None:
-    """The log mass of exp(c) x^(a−1) exp(−b x) on [l, ∞), which is c + log Γ(a, b l) − a log b.
-
-    The algebra leaves it unsolved where it would need the derivative by a. Numbers need none.
-    """
-    match density:
-        case Density((x,), (Interval(lower, None),), kernel) if lower is not None:
-            parts = Separation(log_abs(kernel), parameters, [x])
-            constant, power, rate = (parts.terms.pop(key, None) for key in (ONE, log_abs(x), x))
-            if power and rate and not (parts.terms or parts.kinks or parts.rest or parts.centres):
-                a, b = add(power, ONE), negate(rate)
-                tail = call("log", call("gamma_upper", a, multiply(b, lower)))
-                return add(constant or ZERO, tail, negate(multiply(a, call("log", b))))
     return None

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -14,14 +13,15 @@ import numpy as np
 from geomdsl.errors import DataError, UsageError
 from geomdsl.inference.estimates import adjusted, maximum
 from geomdsl.inference.existence import Tails
-from geomdsl.inference.family import Family, Formula, Quantity, Sample
-from geomdsl.inference.fitting import check_level
-from geomdsl.inference.layout import aligned
-from geomdsl.inference.model import Model, Script
+from geomdsl.inference.family import Family, Formula
+from geomdsl.inference.model import Model, Script, listed
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.posterior import Accuracy, Averages, Posterior
 from geomdsl.inference.region import Breach
+from geomdsl.inference.results import check_level
+from geomdsl.inference.sample import Quantity, Sample
 from geomdsl.inference.sampling import Law
+from geomdsl.inference.study import Outcome, Study
 from geomdsl.inference.summaries import Standardised
 from geomdsl.inference.sums import Rows
 
@@ -33,77 +33,6 @@ _MOST_ROWS = 10**7
 
 # A prior (None for the MLE), a measure, and what it is a measure of.
 Key = tuple[str | None, str, str]
-
-
-class Outcome(NamedTuple):
-    """The mean of one measure over the `replicates` in which it has a value, with its standard error.
-
-    `measure` is `lower` or `upper` (the coverage of that bound) or `gap` (the posterior mean minus
-    the adjusted MLE), `of` a coordinate; or it is `risk`, `of` the `mle`, `mode` or `mean`.
-    `value` is None if the measure is infinite or never has a value, and `reason` says which.
-    """
-
-    prior: str | None
-    n: int
-    measure: str
-    of: str
-    value: float | None
-    standard_error: float | None
-    replicates: int
-    reason: str | None
-
-
-@dataclass
-class Study:
-    model: str
-    truth: dict[str, float]
-    level: float
-    replicates: int
-    seed: int
-    outcomes: list[Outcome]
-
-    def outcome(self, prior: str | None, n: int, measure: str, of: str) -> Outcome:
-        return {outcome[:4]: outcome for outcome in self.outcomes}[prior, n, measure, of]
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"outcomes": [outcome._asdict() for outcome in self.outcomes]}
-
-    def __str__(self) -> str:
-        cells = {outcome[:4]: _cell(outcome, self.replicates) for outcome in self.outcomes}
-        cases = list(dict.fromkeys((o.prior, o.n) for o in self.outcomes if o.prior is not None))
-        truth = ", ".join(f"{name} = {value:g}" for name, value in self.truth.items())
-        lines = [
-            f"{self.model} at {truth}: {self.replicates} replicates, seed {self.seed}",
-            "(standard errors in brackets)",
-        ]
-        for name in self.truth:
-            rows = [[name, "n", f"{100 * self.level:g}% lower covers", "upper covers", "mean − adjusted MLE"]]
-            rows += [
-                [prior, str(n), *(cells[prior, n, m, name] for m in ("lower", "upper", "gap"))]
-                for prior, n in cases
-            ]
-            lines += ["", *aligned(rows)]
-        rows = [["KL risk", "n", "MLE", "posterior mode", "posterior mean"]]
-        for prior, n in cases:
-            rows.append(
-                [
-                    prior,
-                    str(n),
-                    cells[None, n, "risk", "mle"],
-                    *(cells[prior, n, "risk", of] for of in ("mode", "mean")),
-                ]
-            )
-        notes = dict.fromkeys(f"note: {outcome.reason}" for outcome in self.outcomes if outcome.reason)
-        return "\n".join([*lines, "", *aligned(rows), *notes])
-
-
-def _cell(outcome: Outcome, replicates: int) -> str:
-    if outcome.value is None:
-        return "∞" if outcome.replicates else "none"
-    text = f"{outcome.value:.4f}" if outcome.measure in ("lower", "upper") else f"{outcome.value:.4g}"
-    return f"{text} ({outcome.standard_error:.2g})" + (
-        f" of {outcome.replicates}" if outcome.replicates < replicates else ""
-    )
 
 
 class _Batch(NamedTuple):
@@ -129,9 +58,8 @@ class _Batch(NamedTuple):
             raise UsageError(
                 "the samples drawn at the true values cannot be told from the ends of the support"
             ) from None
-        starts = np.clip(
-            sample.positions(self.truth), *np.outer([-1, 1], [r.reach for r in sample.ranges])[:, :, None]
-        )[:, None]
+        reach = np.array([[ranges.reach] for ranges in sample.ranges])
+        starts = np.clip(sample.positions(self.truth), -reach, reach)[:, None]
         # In a small sample such a likelihood may have several peaks, and one start shows no tiny scale.
         if (self.family.likelihood.rest is not None and self.n <= 30) or np.ptp(x) < 1e-3:
             starts = np.hstack([starts, sample.starts()])
@@ -160,6 +88,7 @@ def _missing_means(batch: _Batch) -> dict[str, dict[int, str]]:
     return absent
 
 
+@np.errstate(all="ignore")
 def _measures(batch: _Batch) -> dict[Key, Array]:
     """Each measure in each replicate; not a number where it has no value."""
     sample, starts = batch.sample()
@@ -198,16 +127,11 @@ def _measures(batch: _Batch) -> dict[Key, Array]:
     return found
 
 
-def _run(batch: _Batch) -> dict[Key, Array]:
-    with np.errstate(all="ignore"):
-        return _measures(batch)
-
-
 def _results(batches: Sequence[_Batch], executor: Executor | None) -> Iterator[dict[Key, Array]]:
     if executor is None:
-        yield from map(_run, batches)
+        yield from map(_measures, batches)
         return
-    futures = [executor.submit(_run, batch) for batch in batches]
+    futures = [executor.submit(_measures, batch) for batch in batches]
     try:
         yield from (future.result() for future in futures)
     finally:
@@ -265,11 +189,9 @@ def simulate(
     """
     check_level(level)
     sizes = list(dict.fromkeys(_whole(n, "a sample size", 1, _MOST_ROWS) for n in sizes))
-    replicates, seed = (
-        _whole(replicates, "the number of replicates", 2, 10**7),
-        _whole(seed, "the seed", 0, 2**63),
-    )
-    texts = [priors] if isinstance(priors, str) else list(priors)
+    replicates = _whole(replicates, "the number of replicates", 2, 10**7)
+    seed = _whole(seed, "the seed", 0, 2**63)
+    texts = listed(priors)
     if not (texts and sizes):
         raise UsageError("a study needs at least one prior and one sample size")
     source = Model(script, model, constants)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geomdsl.inference.family import Quantity
 from geomdsl.inference.numeric.climb import along
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.panels import Distribution, Panels
 from geomdsl.inference.numeric.scores import normal_density, normal_probability, normal_score
 from geomdsl.inference.posterior import Averages, Posterior
+from geomdsl.inference.sample import Quantity
 
 
 class Measured(NamedTuple):

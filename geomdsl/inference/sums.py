@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from geomdsl.core.build import ONE, ZERO, add, call, multiply, negate, number
 from geomdsl.core.expr import Expr, Sum, Variable
+from geomdsl.inference.numeric.compression import bins, gauss_rules
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.program import Jitter, compiled
 from geomdsl.inference.separation import Separation
@@ -75,19 +75,19 @@ class Summand:
         self.smooth_rest = len(parts.kinked) == len(parts.kinks)
 
 
+def _balances(terms: Array) -> Array:
+    """For each cut of a sample, the sum of the terms before it less the sum of those after it."""
+    before = np.pad(np.cumsum(terms, axis=1, dtype=np.longdouble), ((0, 0), (1, 0)))
+    return (2 * before - before[:, -1:]).astype(float)
+
+
 class _Distances:
     """Σ |t − position| over a sample, from its sorted values."""
 
     def __init__(self, values: Array, weights: Array) -> None:
         order = np.argsort(values, axis=1)
         self.values, weights = (np.take_along_axis(array, order, axis=1) for array in (values, weights))
-        self.counts, self.sums = (
-            np.pad(np.cumsum(array, axis=1, dtype=np.longdouble), ((0, 0), (1, 0)))
-            for array in (weights, weights * self.values)
-        )
-        self.counts, self.sums = (
-            (2 * array - array[:, -1:]).astype(float) for array in (self.counts, self.sums)
-        )
+        self.counts, self.sums = _balances(weights), _balances(weights * self.values)
 
     def __call__(self, rows: Array, position: Array) -> Array:
         size = self.values.shape[1]
@@ -161,9 +161,9 @@ class RowSum:
         if self._finer:
             column = self._data.columns[self.summand.rest_columns[0]]
             ratio, nodes = self._finer.pop(0)
-            edges = _bins(column.shape[1], ratio, nodes)
+            edges = bins(column.shape[1], ratio, nodes)
             if 3 * (len(edges) - 1) * nodes < 2 * column.shape[1]:
-                values, weights = _gauss_rules(column, self._data.weights, edges, nodes)
+                values, weights = gauss_rules(column, self._data.weights, edges, nodes)
                 self._summary = Rows([values] * len(self._data.columns), weights)
 
     def refine(self, point: Sequence[Array], tolerance: float) -> bool:
@@ -177,40 +177,3 @@ class RowSum:
                     break
                 self._summarise()
         return self._summary is not first
-
-
-def _bins(count: int, ratio: float, nodes: int) -> list[int]:
-    """Ranks that cut sorted values into bins, which grow geometrically from both extremes inward."""
-    edges = [0]
-    while (edge := max(edges[-1] + nodes, int(edges[-1] * ratio))) < count // 2 - nodes:
-        edges.append(edge)
-    return [*edges, count // 2, *(count - edge for edge in reversed(edges))]
-
-
-def _gauss_rules(values: Array, weights: Array, edges: Sequence[int], nodes: int) -> tuple[Array, Array]:
-    """In each bin, the Gauss rule of the data themselves: it sums polynomials of degree < 2 `nodes` exactly.
-
-    Stieltjes's recurrence gives the Jacobi matrix, whose eigenvalues are the nodes (Golub and Welsch).
-    """
-    order = np.argsort(values, axis=1)
-    values, weights = (np.take_along_axis(array, order, axis=1) for array in (values, weights))
-    rules = []
-    for first, last in pairwise(edges):
-        x, w = values[:, first:last], weights[:, first:last]
-        if last - first <= nodes:
-            rules.append((x, w))
-            continue
-        low, width, mass = x[:, :1], x[:, -1:] - x[:, :1], w.sum(axis=1, keepdims=True)
-        x = (x - low) / np.where(width > 0, width, 1)
-        jacobi = np.zeros((len(x), nodes, nodes))
-        before, here, norm = 0.0, np.sqrt(w / np.maximum(mass, 1)), np.zeros((len(x), 1))
-        for k in range(nodes):
-            jacobi[:, k, k] = (x * here**2).sum(axis=1)
-            following = (x - jacobi[:, k, k, None]) * here - norm * before
-            norm = np.linalg.norm(following, axis=1, keepdims=True)
-            norm[norm < 1e-7] = 0
-            before, here = here, following / np.where(norm > 0, norm, np.inf)
-            jacobi[:, k + 1 : k + 2, k] = norm
-        roots, vectors = np.linalg.eigh(jacobi)
-        rules.append((low + width * np.clip(roots, 0, 1), mass * vectors[:, 0] ** 2))
-    return np.hstack([x for x, _ in rules]), np.hstack([w for _, w in rules])

@@ -143,3 +143,14 @@ model Spiked {
   coordinates a > 0
   density = (1 + a x^(a - 1)) / 2 for x in (0, 1]
 }
+
+# The closed form of this mass cancels on each side of m = 0.
+model TwoKinks {
+  coordinates m
+  density ∝ exp(-abs(x - m) - abs(x + m)) for x in (-∞, ∞)
+}
+
+model InfiniteAtEnd {
+  coordinates b > 0
+  density ∝ 1/sqrt(b - x) for x in [0, b)
+}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from inference.fitted_models import model
-from scipy import stats
+from scipy import special, stats
 
 from geomdsl.errors import DataError
 from geomdsl.inference import fitting
@@ -88,3 +88,18 @@ def test_growth_that_will_end_is_not_called_improper():
     options = {"model": "TruncatedWeibull", "prior": "exp(-k/10 - λ/10)"}
     result = fitting.fit("truncated_lifetimes", x, **options)
     assert result.posterior_mean["k"] == pytest.approx(result.mle["k"], abs=1e-3)
+
+
+def test_a_mass_whose_branches_cancel():
+    x = np.array([3.36, 1.73, 3.33, 3.35])
+    result, grid = fit("TwoKinks", x, "exp(-m^2/18)"), np.linspace(0, 25, 250_001)
+    log = -2 * np.maximum(x[:, None], grid).sum(axis=0) + 4 * (2 * grid - np.log1p(2 * grid)) - grid**2 / 18
+    assert result.mle["m"] == pytest.approx(3.36)
+    upper = np.interp(0.9, special.softmax(log).cumsum(), grid + 5e-5)
+    assert [result.lower["m"], result.upper["m"]] == pytest.approx([-upper, upper], rel=1e-5)
+
+
+def test_a_density_that_is_infinite_at_its_moving_end():
+    result = fit("InfiniteAtEnd", [3.0], "1/b^(3/2)")  # 3/b is Beta(3/2, 1/2)
+    assert result.mle["b"] is None and result.adjusted_mle["b"] is None
+    assert result.upper["b"] == pytest.approx(3 / stats.beta(1.5, 0.5).ppf(0.05), rel=1e-6)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from operator import methodcaller
 from typing import NamedTuple
 
 from geomdsl.core import build
@@ -47,6 +46,7 @@ class Function(NamedTuple):
     def positive(self) -> list[int]:
         """The positions of the inputs that the guards plainly keep from being negative."""
         found: set[Expr] = set()
+        # Twice, since x ≥ k may come before k > 0.
         for left, operator, (limit, *_) in [*self.guards, *self.guards]:
             if operator in (">", ">=") and (
                 limit in found or (isinstance(limit, Number) and limit.value >= 0)
@@ -150,7 +150,7 @@ class Posterior:
                 loose = True
                 continue
             root = build.subtract(coordinate, build.divide(slack, slope))
-            value = model.session.engines.concretely(model.session.context, methodcaller("simplify", root))
+            value = model.simplified(root)
             side, extreme = "lower" if slope.value > 0 else "upper", "min" if operator[0] == ">" else "max"
             found.append(Limit(coordinate, side, value, extreme))
         return found, loose

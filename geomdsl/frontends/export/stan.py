@@ -89,10 +89,8 @@ class _Writer(Writer):
             arguments, value = ["row_vector s", "row_vector l"], _OF_VECTORS[operation]
             texts = [f"[{', '.join(texts[k::2])}]" for k in (0, 1)]
         elif operation in _HELPERS:
-            arguments, value = (
-                [f"real {name}" for name in _HELPERS[operation][0].split()],
-                _HELPERS[operation][1],
-            )
+            names, value = _HELPERS[operation]
+            arguments = [f"real {name}" for name in names.split()]
         else:
             name = operation.removeprefix("log_")
             raise UsageError(f"Stan has no function for this {name}", hints=["--to python has it"])
