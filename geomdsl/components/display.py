@@ -49,6 +49,7 @@ class Display:
         earlier = takewhile(lambda pair: pair[0] is not shown, notation.definitions.items())
         self._notation = notation._replace(definitions=dict(earlier))
         self._texts: dict[Scalar, str] = {}
+        self._lengths: dict[Scalar, int] = {}
 
     def text(self, scalar: Scalar) -> str:
         if scalar not in self._texts:
@@ -138,11 +139,13 @@ class Display:
 
     def _length(self, scalar: Scalar) -> int:
         """Roughly the number of names in the factored form. Writing it out would cost far more."""
-        return sum(
-            1 + sum(1 + sum(map(self._length, generator.arguments)) for generator in term.generators)
-            for factor, _ in self._field.factor(scalar)[1]
-            for term in self._field.terms(factor)
-        )
+        if scalar not in self._lengths:
+            length = 0
+            for factor, _ in self._field.factor(scalar)[1]:
+                names = {g.index: 1 + sum(map(self._length, g.arguments)) for g in factor.generators}
+                length += factor.size + sum(names[k] for _, powers in factor.monomials for k, _ in powers)
+            self._lengths[scalar] = length
+        return self._lengths[scalar]
 
     def _rewritings(self, scalar: Scalar, definition: _Definition) -> Iterator[tuple[Scalar, float]]:
         """The scalar with one generator G replaced, where the definition is (a G + b) / (c G + d)."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+from flint import ctx
+
 from geomdsl.components.evaluator import Evaluator
 from geomdsl.components.jets import jet_of
 from geomdsl.components.singularities import has_kinks
@@ -15,6 +17,7 @@ from geomdsl.scalars import NEGATIVE, NONZERO, Condition, Scalar
 
 _DIGITS = 22
 _BITS = 76
+_MARGIN = 10
 _BARE = Notation({}, {}, {}, {}, {})
 
 
@@ -64,9 +67,22 @@ def find_witness(evaluator: Evaluator, relation: Relation, domain: Sequence[Cond
                 for leaf in side.leaves - (sides[0] - sides[1]).leaves
             ]
             point = field.sample([*conditions, *mentioned, Condition(sides[0] - sides[1], failure)])
-            if point is not None:
+            if point is not None and _is_wide_apart(sides[0] - sides[1], point):
                 return Trial(_witness(evaluator, point, index, sides))
     return Trial(reason="no point was found at which the sides certainly differ")
+
+
+def _is_wide_apart(gap: Scalar, point: Mapping[Scalar, Fraction]) -> bool:
+    """The error of a quadrature is only estimated, so a gap that has one must recur with more bits."""
+    if not any(_is_integral(leaf) for leaf in gap.leaves):
+        return True
+    with ctx.workprec(_BITS + 32):
+        return gap.field.enclose(gap, point).rel_accuracy_bits() >= _MARGIN
+
+
+def _is_integral(leaf: Scalar) -> bool:
+    hooks = leaf.generators[0].hooks
+    return hooks is not None and not hooks.free
 
 
 def _at_two_points(

@@ -81,7 +81,7 @@ def _monomial_turn(monomial: Scalar, coefficient: Fraction) -> Turn:
 
 
 def cos_sin(angle: Scalar) -> Turn:
-    field, parts = angle.field, summands(angle)
+    field, parts = angle.field, dict(summands(angle))
     turn = field.one, field.zero
     moving = {monomial: c for monomial, c in parts.items() if monomial != field.pi}
     counts = (abs(c.numerator) for c in moving.values())

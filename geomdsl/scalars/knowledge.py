@@ -228,6 +228,7 @@ class Knowledge:
 
     def _searches(self, value: Scalar) -> Iterator[Signs]:
         """Supersets of the signs of an irreducible polynomial, cheapest first."""
+        yield self._plainly(value)
         top = max(value.generators, key=self.rank)
         parts = by_degree(value, top)
         degree = max(parts)
@@ -266,6 +267,11 @@ class Knowledge:
             quotient, rest = (polynomial(value.field, part) for part in divmod(value.poly, divisor.poly))
             if quotient and not divisor.support & value.field.ring.algebraic:
                 yield plus(times(self.signs(quotient), self.signs(divisor)), self.signs(rest))
+
+    def _plainly(self, value: Scalar) -> Signs:
+        """A sum with positive coefficients, in generators that are known to be positive."""
+        positive = all(self._certain.get(g.value) == (POSITIVE, NO_NAMES) for g in value.generators)
+        return POSITIVE if positive and all(c.p > 0 for c in value.poly.coeffs()) else ANY
 
     def _termwise(self, parts: Mapping[int, Scalar], top: Generator) -> Signs:
         total = ZERO

@@ -211,7 +211,7 @@ def _whole_weights(weights: dict[Scalar, Fraction]) -> Fraction | None:
 def _implications(value: Scalar, knowledge: Knowledge) -> Iterator[Scalar]:
     """Scalars such that the polynomial is zero if any of them is."""
     field = value.field
-    weights = summands(value)
+    weights = dict(summands(value))
     half_turns = weights.pop(field.pi, None)
     kinds = {monomial.generator and monomial.generator.kind for monomial in weights}
     if not weights or not (scale := _whole_weights(weights)):

@@ -84,7 +84,9 @@ class Scalar:
     @_lazy
     def support(self) -> int:
         """A bit for each generator that occurs, above or below."""
-        support = self.mask = self.mask and self.field.ring.mask(self.poly)
+        if self.below or self.mask & self.mask - 1:  # A lone bit of a polynomial is exact.
+            self.mask = self.mask and self.field.ring.mask(self.poly)
+        support = self.mask
         for factor in self.below:
             support |= factor.mask
         return support

@@ -103,7 +103,8 @@ def terms(value: Scalar) -> list[Scalar]:
     return [cancelled(field, monomial, value.below, value.mask) for monomial in monomials]
 
 
-def summands(value: Scalar) -> dict[Scalar, Fraction]:
+@_shared
+def summands(value: Scalar) -> Mapping[Scalar, Fraction]:
     """The value as a rational combination of monic monomials over denominators.
 
     The polynomial part is divided out first, so that u + 1 has the summands of u, and 1.

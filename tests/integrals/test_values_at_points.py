@@ -24,6 +24,8 @@ POISSON = "a^x/factorial(x) for x in {0, 1, ...}"
         (POISSON, "E[sin(π x/2)^2] at a = 3", (1 - math.exp(-6)) / 2),
         (POISSON, "∂_v E[abs(x - v)] at v = 5/2, a = 1", 5 / math.e - 1),
         ("exp(-a (x (x - 70) (x - 200))^2/10^6) for x in (-∞, ∞)", "E[x] at a = 2", 69.99994028356403),
+        ("exp(-a cosh((x - 1) (x - 21))) for x in (-∞, ∞)", "E[x] at a = 2", 11),
+        ("exp(-a (x (x - 400))^2/1000) for x in {0, 1, ...}", "E[x] at a = 2", 200),
     ],
 )
 def test_zero_terms_and_far_peaks_do_not_end_the_search(density, expr, value):

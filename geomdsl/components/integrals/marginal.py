@@ -16,7 +16,7 @@ from geomdsl.components.integrals.quadrature import add_up, integrate
 from geomdsl.components.integrals.reduction import forms
 from geomdsl.components.integrals.segment import Partial, Stuck, remembered
 from geomdsl.components.integrals.series import Series
-from geomdsl.components.integrals.spikes import spikes
+from geomdsl.components.integrals.spikes import landmarks, spikes
 from geomdsl.components.integrals.support import Region
 from geomdsl.scalars import Scalar
 from geomdsl.scalars.generator import under
@@ -149,4 +149,5 @@ def _summed(axis: Line | Series, term: Scalar, point: Mapping[Scalar, arb], bits
     start = field.enclose(axis.lower, point)
     waves = [g for g in under(term) if g.kind in ("sin", "cos", "parity") and axis.varies(g.value)]
     envelope = field.graph(term, {**point, **{g.value: arb(0, 1) for g in waves}}, axis.x) if waves else None
-    return add_up(field.graph(term, point, axis.x), envelope, start, length, bits)
+    least = max([0.0, *(float(place - start) for place, _ in landmarks(axis, term, point))])
+    return add_up(field.graph(term, point, axis.x), envelope, start, least, length, bits)

@@ -140,8 +140,10 @@ def _place(s: arb, lower: arb | None, upper: arb | None) -> tuple[arb, arb]:
     return lower + share * e if s < 0 else upper - share, share * e / (1 + e)
 
 
-def add_up(term: Function, envelope: Function | None, lower: arb, length: int | None, bits: int) -> arb:
-    """The sum of `length` terms, or of an endless series.
+def add_up(
+    term: Function, envelope: Function | None, lower: arb, least: float, length: int | None, bits: int
+) -> arb:
+    """The sum of `length` terms, or of an endless series whose last hump is within the `least` first.
 
     A term that oscillates says nothing of the later ones, so it needs an `envelope` that does not.
     """
@@ -156,7 +158,7 @@ def add_up(term: Function, envelope: Function | None, lower: arb, length: int | 
         size += abs(value).upper()
         magnitude = abs(envelope(lower + n) if envelope else value).upper()
         allowed = (size * arb(2) ** -bits).upper()
-        falling = length is None and magnitude < previous
+        falling = length is None and n > least and magnitude < previous
         settled = settled + 1 if falling and magnitude * previous < allowed * (previous - magnitude) else 0
         if settled == _SETTLED:
             return total + arb(0, allowed)

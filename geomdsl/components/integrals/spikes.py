@@ -44,12 +44,16 @@ def _profiles(segment: Segment, integrand: Scalar) -> list[_Profile]:
         if generator.kind in ("normal_cdf", "atan"):
             add(generator.arguments[0], generator.arguments[0])
     parts = [integrand.denominator, *(argument for g in functions for argument in g.arguments)]
-    for total in dict.fromkeys(factor for part in parts for factor, _ in segment.factors(part)):
+    for total in dict.fromkeys(
+        [exponent, *(factor for part in parts for factor, _ in segment.factors(part))]
+    ):
         if not segment.is_rational(total):
-            for (first, _), (second, _) in combinations(field.collect(total, [segment.x]), 2):
-                exponent = segment.split(first / second).argument
-                add(exponent, segment.diff(exponent))
-        elif total.size > 1:
+            # Of two terms, one may be a spike on the other, or take over from it in a step.
+            for (first, a), (second, b) in combinations(field.collect(total, [segment.x]), 2):
+                scale, _, gap = segment.split(first * a / (second * b))
+                add(gap, segment.diff(gap))
+                add(gap, gap + field.log(field.abs(scale)))
+        elif total.size > 1 and total is not exponent:
             add(field.log(field.abs(total)), segment.diff(total))
     return [profile for profile in found if len(profile.coefficients) > 1]
 
@@ -61,18 +65,25 @@ def _real_roots(coefficients: list[arb]) -> list[arb]:
     return [root.real.mid() for root, _ in poly.complex_roots() if root.imag.contains(0)] if poly else []
 
 
+def landmarks(
+    segment: Segment, integrand: Scalar, point: Mapping[Scalar, arb]
+) -> Iterator[tuple[arb, Scalar]]:
+    """The place of each feature, with its profile."""
+    for function, coefficients, lone in _profiles(segment, integrand):
+        roots = _real_roots([segment.field.enclose(coefficient, point) for coefficient in coefficients])
+        if not lone or len(roots) > 1:
+            yield from ((root, function) for root in roots)
+
+
 def spikes(
     segment: Segment, integrand: Scalar, point: Mapping[Scalar, arb], lower: arb | None, upper: arb | None
 ) -> Iterator[arb]:
     """The places between the ends at which to cut the interval, for the nodes are dense at an end."""
-    field = segment.field
-    for function, coefficients, lone in _profiles(segment, integrand):
-        roots = _real_roots([field.enclose(coefficient, point) for coefficient in coefficients])
-        profile = field.graph(function, point, segment.x)
-        for root in () if lone and len(roots) == 1 else roots:
-            depths = [(root - end) * side for end, side in ((lower, 1), (upper, -1)) if end is not None]
-            if all(depth > 0 for depth in depths):
-                spacing = min(depths, key=float) if depths else abs(root).max(arb(1))
-                changes = (profile(root + side * spacing / _NARROW) - profile(root) for side in (1, -1))
-                if any(2 * abs(change) > 1 for change in changes):
-                    yield root
+    for root, function in landmarks(segment, integrand, point):
+        depths = [(root - end) * side for end, side in ((lower, 1), (upper, -1)) if end is not None]
+        if all(depth > 0 for depth in depths):
+            profile = segment.field.graph(function, point, segment.x)
+            spacing = min(depths, key=float) if depths else abs(root).max(arb(1))
+            changes = (profile(root + side * spacing / _NARROW) - profile(root) for side in (1, -1))
+            if any(2 * abs(change) > 1 for change in changes):
+                yield root
