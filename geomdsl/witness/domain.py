@@ -159,6 +159,9 @@ class Domain:
         bounds = [
             condition(bound) for variable in variables if variable in known for bound in variable.bounds
         ]
+        # A field need not depend on what its limit does, and then nothing else tells of the move.
+        fields = [field for field in self._problem.fields if field.variables <= known]
+        bounds += [condition(b) for field in fields for b in field.bounds if changed & dependence(b.limit)]
         bounds += [Condition(v, True) for v in variables if v in known and isinstance(v.law, Exponential)]
         for wanted in (*bounds, *self._problem.inequalities):
             if frame.parent is None or changed & dependence(wanted.margin):

@@ -146,7 +146,9 @@ def rules(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Nee
     if isinstance(support, Interval):
         return cutter.pieces()
     start = nearby(evaluate.number(support.lower, frame))
-    return [Run(support.lower, None, tuple(int((peak - start + fmpq(1, 2)).floor()) for peak in cutter.peaks()))]
+    return [
+        Run(support.lower, None, tuple(int((peak - start + fmpq(1, 2)).floor()) for peak in cutter.peaks()))
+    ]
 
 
 def _count(evaluate: Evaluate, extent: Expr, frame: Frame, need: Need) -> int:

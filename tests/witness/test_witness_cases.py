@@ -58,6 +58,7 @@ NORMAL = "coordinates m\ndensity ∝ exp(-(x - m)^2) for x in (-∞, ∞)\n"
         "coordinates u\nconstant ε\ntheorem t: coefficient(exp(u ε)/ε, ε, 1) = 7",
         "coordinates u\nconstant ε\ntheorem t: coefficient(abs(ε), ε, 1) = 7",
         "coordinates u > 0\ntheorem t: (u at u = -u) = 1",
+        "coordinates u\nconstant c\nscalar f > c\ntheorem t: (f at c = f + 1) = 1",
         "coordinates u\ntheorem t: sqrt(-1 - u^2) = 1",
         "coordinates u\nscalar f\nassume a: f^2 + exp(f) = -1\ntheorem t: f = 1",
         "coordinates u, v\nassume a: u = v\ntheorem t: u = 7",
