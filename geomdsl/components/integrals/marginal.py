@@ -150,4 +150,4 @@ def _summed(axis: Line | Series, term: Scalar, point: Mapping[Scalar, arb], bits
     waves = [g for g in under(term) if g.kind in ("sin", "cos", "parity") and axis.varies(g.value)]
     envelope = field.graph(term, {**point, **{g.value: arb(0, 1) for g in waves}}, axis.x) if waves else None
     least = max([0.0, *(float(place - start) for place, _ in landmarks(axis, term, point))])
-    return add_up(field.graph(term, point, axis.x), envelope, start, least, length, bits)
+    return add_up(field.graph(term, point, axis.x), start, length, bits, envelope, least)

@@ -141,7 +141,12 @@ def _place(s: arb, lower: arb | None, upper: arb | None) -> tuple[arb, arb]:
 
 
 def add_up(
-    term: Function, envelope: Function | None, lower: arb, least: float, length: int | None, bits: int
+    term: Function,
+    lower: arb,
+    length: int | None,
+    bits: int,
+    envelope: Function | None = None,
+    least: float = 0,
 ) -> arb:
     """The sum of `length` terms, or of an endless series whose last hump is within the `least` first.
 
