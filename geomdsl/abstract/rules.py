@@ -236,6 +236,12 @@ class Equations:
             if unknown is None or unknown in fixed or unknown in earlier:
                 return False
             for atom in self._calculus.atoms_under(value):
+                # An unknown cannot follow a point, an observation or a random variable that it does not take.
+                if any(
+                    other.kind not in ("constant", "coordinates")
+                    for other in atom.variables - unknown.variables
+                ):
+                    return False
                 earlier.add(atom.function.origin if isinstance(atom, Jet) else _unknown(atom))
             earlier.add(unknown)
         return True
