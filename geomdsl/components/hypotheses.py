@@ -117,16 +117,15 @@ class Hypotheses:
             with self._field.record(propagate=False) as ledger:
                 reduced = self.reduce(value)
             used = tuple(dict.fromkeys([*names, *ledger.assumptions]))
-            # An inequality on an arbitrary function of the observations is meant on the whole support.
-            throughout = has_function_of_observations(reduced)
-            if not throughout and self._field.depends(
-                reduced, *self._evaluator.symbols_of("observation", "random")
-            ):
-                self._pointwise[Condition(reduced, signs)] = used
-                if self._field.under(self._pointwise) is None:
-                    raise Undefined("contradiction")
-            else:
+            if reduced.leaves.isdisjoint(self._evaluator.symbols_of("observation", "random")):
                 self._field.assume(reduced, signs, " ".join(used))
+                continue
+            self._pointwise[Condition(reduced, signs)] = used
+            if self._field.under(self._pointwise) is None:
+                raise Undefined("contradiction")
+            # What a rule leaves of one on an arbitrary function must be met on the whole support.
+            if has_function_of_observations(value) and not has_function_of_observations(reduced):
+                self.solvable &= self._field.signs(reduced, self._evaluator.supports.between_ends()) <= signs
 
     def note_pointwise(self) -> bool:
         """Note the inequalities on averaged variables as conditions, and say whether there are any."""

@@ -19,7 +19,7 @@ Array = dict[tuple[Block, ...], int]
 class Values:
     def __init__(self, field: Scalars) -> None:
         self.field = field
-        self._scalars = {0: field.zero, 1: field.one, -1: -field.one}
+        self._scalars = {0: field.zero, 1: field.one}
         self._codes = {field.zero: 0, field.one: 1}
         self._monomials: dict[tuple[int, ...], tuple[tuple[int, ...], int]] = {}
         self._totals: dict[tuple[tuple[int, ...], ...], int] = {}
@@ -27,6 +27,8 @@ class Values:
         self._derivatives: dict[tuple[int, Scalar], tuple[int, Ledger]] = {}
 
     def __getitem__(self, code: int) -> Scalar:
+        if code not in self._scalars:
+            self._scalars[code] = -self._scalars[-code]
         return self._scalars[code]
 
     def code(self, scalar: Scalar) -> int:
@@ -35,7 +37,7 @@ class Values:
         plus = -scalar if turned else scalar
         code = self._codes.setdefault(plus, len(self._codes))
         if code not in self._scalars:
-            self._scalars[code], self._scalars[-code] = plus, scalar if turned else -scalar
+            self._scalars[code] = plus
         return -code if turned else code
 
     def dot(self, products: Iterable[tuple[int, ...]]) -> int:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from geomdsl.scalars.scalar import Scalar
 
 _SHORT_COEFFICIENT = 128
+# Below this, grouping the parts of a sum costs more than the products that it saves.
+_FEW_TERMS = 60
 
 
 class Factor:
@@ -57,10 +59,11 @@ def cancel(poly: Poly, below: Denominator, mask: int) -> tuple[Poly, Denominator
     """The fraction in lowest terms, as polynomials. `mask` has a bit for each generator of the numerator."""
     kept = below
     for factor, exponent in below.items():
-        if factor.mask & ~mask or len(poly) == 1 < factor.size:
+        terms = len(poly)
+        if factor.mask & ~mask or terms == 1 < factor.size:
             continue
         divisor, left = factor.power(1), exponent
-        if len(poly) * factor.size > FEW_PAIRS and not _is_worth_dividing(poly, divisor):
+        if terms * factor.size > FEW_PAIRS and not _is_worth_dividing(poly, divisor):
             continue
         try:
             while left:
@@ -107,7 +110,7 @@ def merged(left: Denominator, right: Denominator) -> Denominator:
 
 def _horner(parts: list[Part], common: list[tuple[Factor, int]]) -> Poly:
     """The sum of the parts times the `common` powers, by Horner's rule in the last of those factors."""
-    if len(parts) <= 2 or not common:
+    if len(parts) <= 2 or not common or len(parts[0][1]) * common[-1][0].size <= _FEW_TERMS:
         total = None
         for below, poly in parts:
             for factor, exponent in common:

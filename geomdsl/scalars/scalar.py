@@ -345,7 +345,7 @@ def _summed(polys: list[Poly]) -> Poly:
 def dot(field: Scalars, products: Iterable[Iterable[Scalar]]) -> Scalar:
     """The sum of products, reduced and cancelled once."""
     # `products` may create generators, so it is consumed before any polynomial is held.
-    rows = [tuple(product) for product in products]
+    rows = [*map(tuple, products)]
     context, one = field.ring.context, field.one
     rational = field.zero.constant
     groups: dict[frozenset[tuple[Factor, int]], tuple[Denominator, list[Poly]]] = {}

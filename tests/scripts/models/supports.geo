@@ -82,3 +82,11 @@ model AssumedFunction {
   assume positive: h > 0
   theorem on_the_whole_support: E[abs(h)] = E[h]
 }
+
+model AssumedBound {
+  coordinates t
+  density ∝ exp(-(x - t)^2/2) for x in (-∞, ∞)
+  scalar h(x)
+  assume below: h^2 < x
+  refute gives_the_observation_a_sign: E[abs(x)] = E[x]  # hard
+}
