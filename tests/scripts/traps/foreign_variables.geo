@@ -25,3 +25,13 @@ model OfAnObservation {
 
   assume is_observed: h = x  # error: contradicts
 }
+
+# An inequality that confines the observation does not confine the mean over it.
+model ThroughAFunction {
+  coordinates t
+  density ∝ exp(-(x - t)^2/2) for x in (-∞, ∞)
+  scalar h(x)
+  assume below: h^2 < x
+
+  refute observation_is_positive_in_the_mean: E[abs(x)] = E[x]
+}
