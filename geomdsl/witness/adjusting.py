@@ -12,7 +12,7 @@ from functools import cache
 
 from flint import fmpq, fmpq_mat
 
-from geomdsl.core.expr import Assemble, Contract, Derivative, Expr, Field, Substitute, Sum, Take
+from geomdsl.core.expr import Assemble, Contract, Derivative, Expectation, Expr, Field, Substitute, Sum, Take
 from geomdsl.witness.assumptions import leaves
 from geomdsl.witness.domain import Domain
 from geomdsl.witness.frames import Layout, varying
@@ -27,7 +27,7 @@ Coefficient = tuple[int, Orbit]
 
 
 def is_linear(instance: Instance, field: Field) -> bool:
-    """Whether the field is only added, scaled, shifted and differentiated in what is unsolved."""
+    """Whether the field is only added, scaled, shifted, averaged and differentiated in what is unsolved."""
 
     @cache
     def degree(node: Expr) -> int:
@@ -36,7 +36,7 @@ def is_linear(instance: Instance, field: Field) -> bool:
         below = list(map(degree, node.children))
         if isinstance(node, Contract):
             return sum(below)
-        if isinstance(node, Substitute) and not any(below[1:]):
+        if isinstance(node, Substitute | Expectation) and not any(below[1:]):
             return below[0]
         return max(below, default=0) * (1 if isinstance(node, Sum | Take | Assemble | Derivative) else 2)
 
@@ -71,6 +71,7 @@ def _linearised(
                 equations.setdefault((residual, key & ~tangent.bits), {})[tangent.exponents(key)[0]] = exact(
                     entry
                 )
+    layout.close()
     return list(equations.values())
 
 

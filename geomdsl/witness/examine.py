@@ -28,7 +28,10 @@ _SHRINKING, _STEPS = 6000, 16
 
 
 class Outcome(NamedTuple):
-    """The sides at an admissible instance. They certainly violate the relation at the entry `fault`."""
+    """The sides at an admissible instance. They certainly violate the relation at the entry `fault`.
+
+    The evaluator has been closed. It still has its instance, and the record of its work.
+    """
 
     evaluator: Evaluator
     left: list[Real]
@@ -119,7 +122,7 @@ def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: in
     return outcome
 
 
-def witness(problem: Problem, outcome: Outcome, precision: int) -> Witness:
+def witness(problem: Problem, domain: Domain, outcome: Outcome, precision: int) -> Witness:
     assert outcome.fault is not None
     layout = outcome.evaluator.layout
     names = (describe.entry_names(layout, range_) for range_ in problem.relation.left.shape)
@@ -136,7 +139,7 @@ def witness(problem: Problem, outcome: Outcome, precision: int) -> Witness:
             digits *= 2
         return Witness(
             {block.name: size for block, size in layout.dimensions.items()},
-            describe.values(problem, outcome.evaluator),
+            describe.values(problem, domain.evaluator(outcome.evaluator.instance)),
             component,
             text(left, digits),
             text(right, digits),

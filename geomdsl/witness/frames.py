@@ -44,6 +44,7 @@ Source = Callable[[Need], Jet]
 _LARGEST_ARRAY = 300_000
 
 
+@lru_cache(maxsize=1024)
 def parts(variable: Variable) -> list[Part]:
     return [(variable, block) for block in variable.shape[0]] if variable.shape else [(variable, None)]
 
@@ -115,10 +116,9 @@ class Layout:
         return self._groups[name]
 
     def close(self) -> None:
-        """Drop all that the frames have kept. They refer to each other, so would wait for the collector."""
+        """End every frame made so far. They refer to each other, so would wait for the collector."""
         for frame in self.frames:
-            frame.memo.clear()
-            frame.cache.clear()
+            frame.__dict__.clear()
         self.frames.clear()
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from operator import ne
 from random import Random
 
@@ -29,8 +29,8 @@ _KINDS = ("constant", "coordinates", "point", "random")
 def draw(
     traits: Traits, domain: Domain, dimensions: Mapping[Block, int], style: Style, random: Random
 ) -> Instance:
-    with ctx.workprec(PRECISION):
-        return _Draw(traits, domain, Instance(Layout(dimensions)), style, random).complete()
+    with ctx.workprec(PRECISION), closing(Layout(dimensions)) as layout:
+        return _Draw(traits, domain, Instance(layout), style, random).complete()
 
 
 class _Draw:
@@ -73,7 +73,7 @@ class _Draw:
             residual for residual in instance.unsolved if not equation or residual is not equation.residual
         ]
         involved = assumptions.leaves(instance.definitions, *left)
-        special = [field for field in fields if field in involved and field not in self._traits.exponents]
+        special = [field for field in fields if field in involved]
         adjusted = self._adjusted(special)
         # What is adjusted needs room, and the rest of an equation must be simple for it to have a solution.
         degrees = (0,) if self._style.is_rigid else (0, 0, 0, 1, 1, 2) if adjusted else (0, 1, 2, 2, 3)

@@ -24,8 +24,8 @@ _FINE_QUADRATURE, _FINE_COSTLY, _FINE = 192, 512, 4096
 _FEWEST_DIGITS, _GOOD_DIGITS = 2, 6
 # Draws in one dimension before going on to the next; in all; and besides for each point that is wanted.
 _TRIES, _DRAWS, _PATIENCE = 12, 400, 25
-# Perturbed solutions to try in dimension 2. There are more entries to perturb in higher ones.
-_PERTURBATIONS = 8
+# A search for this many points also tries perturbed solutions: so many in dimension 2, and more above.
+_MANY, _PERTURBATIONS = 30, 8
 # A draw that fails after much work, as a divergent integral does, counts once more for each of these.
 _DRAW = 1500
 # An instance that takes less work than this is cheap.
@@ -60,7 +60,7 @@ class _Search:
 
     def run(self) -> Trial:
         self._survey()
-        if self._wanted > _FEW and not self._general:
+        if self._wanted >= _MANY and not self._general:
             self._perturb()
         return self._found or self._result()
 
@@ -153,7 +153,7 @@ class _Search:
                     outcome = smaller
                     break
         outcome = simplified(self._problem, self._domain, outcome, precision)
-        return Trial(witness(self._problem, outcome, precision))
+        return Trial(witness(self._problem, self._domain, outcome, precision))
 
     def _result(self) -> Trial:
         if not self._agreed:

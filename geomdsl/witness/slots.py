@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations
 from math import prod
 from typing import NamedTuple
 
@@ -114,6 +113,26 @@ def _moves(labels: Labels, target: Labels, sizes: dict[int, int]) -> Moves:
     return {old: new - old for old, (new, i, j) in enumerate(zip(*offsets, strict=True)) if i == j}
 
 
+def _pairs(operands: list[Labels], output: Labels, sizes: dict[int, int]) -> list[tuple[int, int]]:
+    """The cheapest order in which to multiply the operands with slots. Each product is the next operand."""
+    waiting = [n for n, labels in enumerate(operands) if labels]
+    path: Sequence[Sequence[int]] = [(0, 1)] * (len(waiting) - 1)
+    if len(waiting) > 2:
+        import opt_einsum
+
+        *inputs, result = ("".join(map(opt_einsum.get_symbol, k)) for k in (*filter(None, operands), output))
+        shapes = [tuple(sizes[label] for label in operands[n]) for n in waiting]
+        path = opt_einsum.contract_path(f"{','.join(inputs)}->{result}", *shapes, shapes=True)[0]
+    pairs: list[tuple[int, int]] = []
+    for step in path:
+        product, *others = (waiting.pop(index) for index in sorted(step, reverse=True))
+        for other in others:
+            pairs.append((product, other))
+            product = len(operands) + len(pairs) - 1
+        waiting.append(product)
+    return pairs
+
+
 @lru_cache(maxsize=2048)
 def _plan(inputs: tuple[Labels, ...], shapes: tuple[Sizes, ...], output: Labels) -> _Plan:
     sizes = {
@@ -124,31 +143,23 @@ def _plan(inputs: tuple[Labels, ...], shapes: tuple[Sizes, ...], output: Labels)
     *operands, output = (tuple(k for k in labels if sizes[k] != 1) for labels in (*inputs, output))
     traces = [(n, _moves(k, _unpaired(k), sizes)) for n, k in enumerate(operands) if k != _unpaired(k)]
     operands = list(map(_unpaired, operands))
-    unused, products = list(range(len(operands))), []
-
-    def cost(pair: tuple[int, ...]) -> tuple[bool, int, int]:
-        """Outer products last; then the smallest result, and the fewest products."""
-        both = operands[pair[0]] + operands[pair[1]]
-        kept = _unpaired(both)
-        return kept == both, prod(map(sizes.__getitem__, kept)), prod(map(sizes.__getitem__, set(both)))
-
-    while len(arrays := [n for n in unused if operands[n]]) > 1:
-        pair = min(combinations(arrays, 2), key=cost)
+    pairs, products = _pairs(operands, output, sizes), []
+    scalars = [n for n, labels in enumerate(operands) if not labels]
+    for pair in pairs:
         first, second = (operands[n] for n in pair)
         summed = tuple(label for label in first if label in second)
-        kept = output if len(arrays) == 2 else _unpaired(first + second)
+        kept = output if pair == pairs[-1] else _unpaired(first + second)
         sides = []
         for n in pair:
             offsets = zip(*(_offsets(operands[n], to, sizes) for to in (summed, kept)), strict=True)
             sides.append(_Side(n, [(index, new - old) for old, (index, new) in enumerate(offsets)]))
         products.append((sides[0], sides[1]))
-        unused = [*(n for n in unused if n not in pair), len(operands)]
         operands.append(kept)
-    array = arrays[0] if arrays else None
+    array = len(operands) - 1 if pairs else next((n for n, labels in enumerate(operands) if labels), None)
     transposition = (
         {} if array is None or operands[array] == output else _moves(operands[array], output, sizes)
     )
-    return _Plan(traces, products, array, transposition, [n for n in unused if n != array], shape)
+    return _Plan(traces, products, array, transposition, scalars, shape)
 
 
 def _by_index(jet: Jet, table: list[tuple[int, int]]) -> dict[int, list[tuple[int, Real]]]:

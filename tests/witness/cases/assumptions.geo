@@ -142,3 +142,12 @@ manifold Rising {
   refute much_higher: (f at t = t + 1) > f + 1
   refute concave: 2 h >= (h at t = t + 1/4) + (h at t = t - 1/4)
 }
+
+# No function of x alone is centred at every t, unless the density stays as it is.
+manifold CentredStatistic {
+  coordinates t
+  scalar f(x), L(x, t)
+  density ∝ exp(L) for x in [0, 1]
+  assume centred: E[f] = 0
+  refute vanishes: f = 0
+}
