@@ -65,9 +65,12 @@ def _over_groups(sample: Sample, log: Function, starts: Array) -> Maximum:
     return Maximum(position, each.height, common.found, each.flat | common.flat, each.tied | common.tied)
 
 
-def maximum(sample: Sample, f: Callable[[Array, Sequence[Array]], Array], starts: Array) -> Maximum:
+def maximum(
+    sample: Sample, f: Callable[[Array, Sequence[Array]], Array], starts: Array, scan: bool = True
+) -> Maximum:
     """Where f(rows, coordinates) is greatest, from points u (k × points × samples).
 
+    Without `scan`, independent samples are not searched for distant peaks.
     The position is in the coordinates themselves, and not a number where there is no maximum.
     """
 
@@ -78,7 +81,9 @@ def maximum(sample: Sample, f: Callable[[Array, Sequence[Array]], Array], starts
     if sample.shared:
         top = _over_groups(sample, log, starts)
     else:
-        top = _maximise(sample, section(log, rows, {}, axes), axes, rows, sample.search(starts, axes, rows))
+        top = _maximise(
+            sample, section(log, rows, {}, axes), axes, rows, sample.search(starts, axes, rows, scan)
+        )
     values, jitter = sample.values(rows, dict(enumerate(top.position)))[0], Jitter()
     # Where cancellation has left the likelihood no digits, its noise has maxima of its own.
     noisy = (

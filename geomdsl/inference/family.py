@@ -31,6 +31,8 @@ class Formula:
         self.domain = Domain([] if means else model.convergence(expr), inputs)
         self.denominators = compiled(_denominators(closed), inputs)
         self.axes = model.axes(closed, *means)
+        numbers = {step.detail for step in self.log.plan.steps if step.operation == "number"}
+        self.numbers = [sign * float(x) for x in numbers if abs(x) < 1e300 for sign in (-1, 1)]
         self.estimated = [k for k, hat in enumerate(model.estimates) if leaves([closed], [hat])]
         # Terms with special functions can cancel to many digits, as those of a truncated law's metric do.
         self.fragile = any(

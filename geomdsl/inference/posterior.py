@@ -55,6 +55,7 @@ class Posterior:
         """Each prior comes with the power to which it is raised."""
         self.sample, self.priors, self.accuracy = sample, priors, accuracy
         self._height = np.full(len(sample.rows), -np.inf)
+        self._peaks: list[Peak] = []
         self.peak, self.complete = self._locate(starts)
         sums = [sample.likelihood, *(mean for quantity, _ in priors for mean in quantity.means)]
         refined = [part.refine(self.around(4), accuracy.tolerance) for part in sums]
@@ -71,10 +72,14 @@ class Posterior:
 
     def mode(self, starts: Array) -> Maximum:
         """The maximum of `density`. The search begins at `starts` too, where there may be other peaks."""
-        peak = self.peak
-        alone = self.sample.family.likelihood.rest is None and peak.found.all()
-        near = peak.around(0.5) if alone else np.hstack([peak.centre[:, None], starts])
-        return maximum(self.sample, self.density, near)
+        sample, peak = self.sample, self.peak
+        others = [
+            np.where(other.found, other.centre[:, None], peak.centre[:, None]) for other in self._peaks[1:]
+        ]
+        smooth = sample.family.likelihood.rest is None and peak.found.all()
+        near = np.hstack([peak.around(0.5), *others] if smooth else [peak.centre[:, None], *others, starts])
+        # The weight differs from the density by the Jacobian alone, so a scan of one nearly serves for both.
+        return maximum(sample, self.density, near, scan=len(sample.rows) == 1 or len(self._peaks) > 1)
 
     def density(self, rows: Array, values: Sequence[Array], jitter: Jitter | None = None) -> Array:
         """The log posterior density in the coordinates, up to a constant. With groups, one group's part."""
@@ -109,7 +114,10 @@ class Posterior:
 
     def _locate(self, starts: Array) -> tuple[Peak, Array]:
         rows, axes = self.sample.rows, self.sample.axes
-        surface, search = section(self._rough, rows, {}, axes), self.sample.search(starts, axes, rows)
+        # A prior may have a spike, with no slope to show it, at 0 or at a number written in it.
+        spikes = [0, *(number for prior, _ in self.priors for number in prior.formula.numbers)]
+        search = self.sample.search(starts, axes, rows, places=spikes)
+        surface = section(self._rough, rows, {}, axes)
         self._height = np.full(len(rows), -np.inf)
         peaks = first_peaks(surface, search)
         self._height = peaks[0].height
@@ -128,7 +136,7 @@ class Posterior:
         for axis, ranges in enumerate(sample.ranges):
             rungs = ranges.reach * np.outer([0.6, 0.9, 1.2], [-1, 1])[:, :, None]
             point = {**dict(enumerate(self.peak.centre)), axis: rungs + 0 * sample.rows}
-            near, edge, far = self.log(sample.rows, point)
+            near, edge, far = self._rough(sample.rows, point)
             goes_on = np.abs(far - 2 * edge + near) < 1e-9 * (1 + np.abs(edge))
             usable = ranges.bounded[0] and (goes_on | (near < -1e100)).all()
             found.append(_FAR if usable else ranges.reach)

@@ -73,8 +73,13 @@ class Sample:
             bad[rows, places] |= (logs == np.inf).any(axis=0) | ~np.isfinite(logs).any(axis=0)
         return np.argwhere(bad)
 
-    def search(self, starts: Array, axes: Sequence[int], rows: Array, scan: bool = True) -> Search:
-        """The search along some `axes` for the samples `rows`, from points u (k × points × samples)."""
+    def search(
+        self, starts: Array, axes: Sequence[int], rows: Array, scan: bool = True, places: Sequence[float] = ()
+    ) -> Search:
+        """The search along some `axes` for the samples `rows`, from points u (k × points × samples).
+
+        The scans pass through the `places` of each coordinate.
+        """
         # Without sufficient statistics, a likelihood may well have several peaks, and one at each row.
         likelihood = self.family.likelihood
         rugged, landmarks = likelihood.rest is not None, np.empty((0, len(self.rows)))
@@ -82,6 +87,7 @@ class Sample:
             landmarks = self._spread_rows(32 if likelihood.smooth_rest else 500)
         if not likelihood.smooth_rest:
             landmarks = np.vstack([landmarks * (1 - 1e-13), landmarks * (1 + 1e-13)])
+        landmarks = np.vstack([landmarks, np.outer(places, np.ones(len(self.rows)))])
         return Search(
             np.unique(starts[axes], axis=1)[:, :, rows] if self.shared else starts,
             rugged and not self.shared and starts.shape[1] > 1,

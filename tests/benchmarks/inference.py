@@ -1,6 +1,6 @@
-"""Times `fit` beside SciPy's nested quadrature, `simulate` beside a loop over `fit`, and `fit` by rows.
+"""Prints every figure of docs/fit.md, simulate.md, plot.md and export.md.
 
-Usage: python tests/benchmarks/inference.py [quadrature] [simulate] [rows]
+Usage: python tests/benchmarks/inference.py [quadrature] [simulate] [rows] [commands]
 
 Times are CPU seconds. It exits 1 if a target is missed.
 """
@@ -84,12 +84,17 @@ def simulation():
     return loop / own >= 20
 
 
+# A child starts with its parent's peak of memory, so a small process stands between.
+LAUNCHER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)"""
+
+
 def whole_process(*words):
     """The CPU seconds and the peak megabytes of one command."""
-    command = subprocess.Popen([Path(sys.executable).with_name("geomdsl"), *words], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(command.pid, 0)
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    command = [sys.executable, "-c", LAUNCHER, Path(sys.executable).with_name("geomdsl"), *words]
+    return tuple(map(float, subprocess.check_output(command).split()))
 
 
 def rows():
@@ -106,7 +111,24 @@ def rows():
     return met
 
 
+def commands():
+    normal = ["truncated_normal", "--model", "TruncatedNormal", "--prior", "jeffreys"]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "data.csv")
+        np.savetxt(path, np.random.default_rng(1).exponential(size=25), header="x", comments="")
+        jobs = {
+            "fit, Pareto, 25 rows": ["fit", "pareto", path, "--model", "Pareto", "--prior", "1/(α k)"],
+            "fit, truncated normal, 25 exponential rows": ["fit", *normal, path],
+            "plot": ["plot", "truncated_normal", "χ", "evol(1/2, 0)", "--model", "UnitTruncatedNormal"]
+            + ["--range", "γ=-2:2", "--range", "α=-3:3", "-o", Path(folder, "streamlines.png")],
+            "export": ["export", *normal, "--to", "python"],
+        }
+        for name, words in jobs.items():
+            print("{}, whole process: {:.2f} s, {:.0f} MB".format(name, *whole_process(*words)))
+    return True
+
+
 if __name__ == "__main__":
-    jobs = {"quadrature": quadrature, "simulate": simulation, "rows": rows}
+    jobs = {"quadrature": quadrature, "simulate": simulation, "rows": rows, "commands": commands}
     missed = [name for name in sys.argv[1:] or jobs if not jobs[name]()]
     sys.exit(f"missed: {', '.join(missed)}" if missed else 0)

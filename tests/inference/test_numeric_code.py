@@ -55,6 +55,12 @@ def test_every_function_and_its_logarithm(name):
     assert exactly(code.plan, [np.array([float(value)]) for value in point], 1)[:, 0] == wanted
 
 
+def test_trigamma_on_a_long_array():
+    points = np.geomspace(1e-8, 1e12, 400)
+    expected = [float(mp.polygamma(1, point)) for point in points]
+    assert compiled([call("trigamma", a)], [a])(points)[0] == pytest.approx(expected, rel=2e-15, abs=0)
+
+
 def tail(z):
     return subtract(ONE, call("normal_cdf", z))
 

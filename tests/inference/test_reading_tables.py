@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from geomdsl.errors import DataError, UsageError
+from geomdsl.inference.csvfile import _body, _regular_body
 from geomdsl.inference.table import Table
 
 VALUES = [1.5, 1234.25, -3.0]
@@ -119,3 +120,16 @@ def test_arrays_and_data_frames():
     for data in ([], [[1, 2], [3]], {"x": [1], "y": [1, 2]}, 3.0):
         with pytest.raises(DataError, match="the data"):
             read(data)
+
+
+def test_the_fast_reader_agrees_with_the_one_that_goes_row_by_row():
+    generator, agreed = np.random.default_rng(0), 0
+    cells = ["1", "2", " 3 ", '"4,5"', "", '""', '"6\n7"', '"8', "9,9", "\x1e", "a\nb"]
+    for width in [1, 2, 3] * 300:
+        rows = generator.choice(cells, (3, width), p=[0.3, 0.2, 0.15] + [0.14] + [0.03] * 7)
+        text = "title\n" + "".join(",".join(row) + "\n" for row in rows)
+        if fast := _regular_body(text, ",", 2, width):
+            columns, lines = _body(text, ",", 2, width, "data.csv")
+            assert (fast[0], list(fast[1])) == (columns, list(lines))
+            agreed += 1
+    assert 200 < agreed < 800

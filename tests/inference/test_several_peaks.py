@@ -42,6 +42,22 @@ def test_every_peak_counts_in_the_mean(name, data, prior, reach, log):
     assert mean == pytest.approx(special.softmax(log(data[:, None], grid).sum(axis=0)) @ grid, abs=1e-6)
 
 
+@pytest.mark.parametrize("place", [0, 2.3])
+def test_a_spike_in_the_prior(place):
+    result = fit("Window", NEAR - 0.2 + place, f"1 + 10^6 normal_pdf(10^6 (m - {place}))")
+    # The slab on [place − 0.3, place + 0.5] has the mass 0.8, and the spike 1.
+    assert result.posterior_mean["m"] == pytest.approx(place + 0.08 / 1.8, rel=1e-6)
+    assert result.posterior_mode["m"] == pytest.approx(place, abs=1e-8)
+
+
+@pytest.mark.parametrize("place", [0, 1.1])
+def test_a_spike_in_the_prior_beside_a_smooth_peak(place):
+    result = fit("Normal", NEAR, f"(1 + 10^5 normal_pdf(10^5 (λ - {place})))/ψ")
+    spike = stats.t(4, NEAR.mean(), stats.sem(NEAR)).pdf(place)
+    assert result.posterior_mean["λ"] == pytest.approx((NEAR.mean() + spike * place) / (1 + spike), rel=1e-6)
+    assert result.posterior_mode["λ"] == pytest.approx(place, abs=1e-8)
+
+
 def test_mirror_images():
     result = fit("SquaredMean", FAR, "1/σ", estimands=["m^2"])
     assert result.mle["m"] == pytest.approx(np.sqrt(FAR.mean())) and "another" in remarks(result)

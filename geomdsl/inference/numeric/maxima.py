@@ -118,7 +118,8 @@ def _from_ends(f: Surface, search: Search, held: Array, kinks: list[int]) -> Max
     for _ in range(len(held)):
         before = top
         for axis in np.flatnonzero(np.isinf(held).any(axis=1)).tolist():
-            _, there, height = _along(f, top.position, axis, _INWARD)
+            places = np.vstack([np.tile(_INWARD, held.shape[1]), search.starts[axis]])
+            _, there, height = _along(f, top.position, axis, places)
             better = np.isinf(held[axis]) & (height > top.height) & ~_level(height, top.height)
             if better.any():
                 held[axis, better] = np.nan

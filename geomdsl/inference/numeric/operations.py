@@ -115,9 +115,20 @@ def _log_beta_lower(a: Array, b: Array, x: Array) -> Array:
     return _patched(np.log(share) + special.betaln(a, b), (b <= 0) | (share < 1e-280), series, a, b, x)
 
 
+def _trigamma(x: Array) -> Array:
+    """Ten steps of the recurrence, then the asymptotic series, which on long arrays beats ζ(2, x)."""
+    if np.size(x) < 300 or np.any(x <= 0):
+        return special.zeta(2, x)
+    z = 1 / (x + 10)
+    series = np.polyval([7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6, 1], z * z)
+    return sum((1 / (x + k) ** 2 for k in range(9, -1, -1)), z * (series + z / 2))
+
+
 def _polygamma(order: Array, x: Array) -> Array:
     if np.all(order == 0):
         return special.digamma(x)
+    if np.all(order == 1):
+        return _trigamma(x)
     return (-1.0) ** (order + 1) * special.gamma(order + 1) * special.zeta(order + 1, x)
 
 
@@ -155,7 +166,7 @@ _OPERATIONS: MappingProxyType[str, Callable[..., Array]] = MappingProxyType(
         "log_cosh": lambda a: np.logaddexp(a, -a) - np.log(2),
         "log_sinh": lambda a: _log_difference(a, -a) - np.log(2),
         "sign_Gamma": lambda a: np.where(a > 0, 1.0, np.nan_to_num(special.gammasgn(a), nan=1.0)),
-        "trigamma": lambda a: special.zeta(2, a),
+        "trigamma": _trigamma,
         "polygamma": _polygamma,
         "log_normal_between": _log_normal_between,
         "log_gamma_lower": _log_gamma_lower,

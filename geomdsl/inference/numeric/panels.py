@@ -84,7 +84,7 @@ def _truncation(terms: Array, whole: bool) -> Array:
     middle, last = sizes[:, 0] + sizes[:, 1], sizes[:, 2] + sizes[:, 3]
     # Gauss's rule is exact to twice the degree, where the coefficients have fallen further.
     fall = np.minimum(last / (middle + 1e-300), 1)
-    return last * (fall**1.5 if whole else np.maximum(fall, 1 / count))
+    return last * (fall * np.sqrt(fall) if whole else np.maximum(fall, 1 / count))
 
 
 def finite_logs(sample: Values | Estimate, shape: tuple[int, ...]) -> Array:
@@ -98,18 +98,19 @@ def weighted(sample: Values | Estimate, logs: Array, spacing: Array) -> Array:
     np.multiply(np.exp(np.maximum(logs, -600)), spacing, out=terms[0])
     for term, values in zip(terms[1:], sample.means, strict=True):
         np.multiply(terms[0], values, out=term)
-    np.copyto(terms, 0, where=logs < -600)
+    terms[:, logs < -600] = 0
     return terms
 
 
 def inherited_error(sample: Values | Estimate, terms: Array, level: Array) -> Array:
     """The error that each term brings: that of an inner integral, or else the rounding of its logarithm."""
-    if isinstance(sample, Values):
-        error = np.abs(terms) * np.fmin(np.fmax(4e-16 * np.abs(level), sample.rounding), 0.4)
-    else:
-        error = np.where(terms[0] > 0, terms[0] * sample.errors, 0)
     # A term that still counts where the weight is about to underflow belongs to a tail that is cut short.
-    return np.abs(terms, out=error, where=terms[0] < 1e-200)
+    cut_short = terms[0] < 1e-200
+    if isinstance(sample, Estimate):
+        return np.where(cut_short, np.abs(terms), terms[0] * sample.errors)
+    error = np.abs(terms)
+    error *= np.where(cut_short, 1, np.fmin(np.fmax(4e-16 * np.abs(level), sample.rounding), 0.4))
+    return error
 
 
 def _first_panels(lines: Lines, ends: Array) -> tuple[Array, Array, Array, Array]:
@@ -141,15 +142,15 @@ def integrate(f: Integrand, lines: Lines, count: int = 16, kept: list[Panels] | 
 
     for rounds_left in reversed(range(_ROUNDS)):
         half = (stop - start) / 2
-        t = (start + half) + half * nodes[:, None]
-        sinh = np.sinh(t)
+        rising = np.exp((start + half) + half * nodes[:, None])
+        falling = 1 / rising
+        sinh, slope = (rising - falling) / 2, (rising + falling) / 2
         sample = f(line, lines.centre[line] + lines.width[line] * sinh)
-        logs = finite_logs(sample, t.shape)
+        logs = finite_logs(sample, sinh.shape)
         before = level.copy()
         np.maximum.at(level, line, logs.max(axis=0))
         sums = sums * np.exp(before - level)
 
-        slope = np.sqrt(1 + sinh * sinh)
         terms = weighted(sample, logs - level[line], slope)
         integral = weights @ terms * half
         error = _truncation(terms, kept is None) * half

@@ -20,6 +20,7 @@ from geomdsl.inference.numeric.operations import Array
 _DEPTH = 35
 # Quadrature around one peak also sees any other within so many of their widths.
 _SEEN = 6
+_NEEDLE = 0.25 ** np.arange(22)
 _TOWARDS_IMAGE = np.array([0.2, 0.5, 0.85, 1, 1.15, 1.6, 2.5])[:, None, None]
 
 
@@ -85,6 +86,20 @@ def _climb_for(
     return climb(lambda lines, u: f(owners[lines], u), starts, frame, rounds, slack)
 
 
+def _narrowed(f: Surface, owners: Array, points: Array, frame: Array) -> tuple[Array, Array]:
+    """Frames for climbs from some points, and which points are needles.
+
+    A needle stands on a hill and is far narrower along an axis, so steps that suit the hill miss its shape.
+    """
+    k, widths = len(points), np.linalg.norm(frame, axis=2).T
+    shares = np.outer([-1, 1], _NEEDLE)[:, :, None, None] * np.eye(k)[:, None, None, :, None]
+    trials = points[:, None] + (shares * widths).reshape(k, -1, len(owners))
+    beside = heights(f, owners, trials).reshape(2, len(_NEEDLE), k, -1).max(axis=0)
+    shrink = _NEEDLE[(beside > heights(f, owners, points[:, None]) - 0.5).argmax(axis=0)]
+    needle = (shrink < 0.05).any(axis=0)
+    return np.where(needle[:, None, None], np.eye(k) * (shrink * widths).T[:, None], frame), needle
+
+
 def follow(f: Surface, guesses: Sequence[tuple[Array, Array]], rounds: int, slack: float) -> list[Peak]:
     """The peaks near some guesses, each the starts and the frame that `climb` takes."""
     if len(guesses) == 1:
@@ -96,6 +111,18 @@ def follow(f: Surface, guesses: Sequence[tuple[Array, Array]], rounds: int, slac
     return _distinct(climbs, real % count, count, _SEEN)
 
 
+def _on_needles(f: Surface, top: Peak, apart: float) -> list[Peak]:
+    """`top`, climbed again wherever it has not come to rest because it stands on a needle."""
+    lines = np.flatnonzero(~top.found & (top.height > -np.inf))
+    if lines.size:
+        frame, needle = _narrowed(f, lines, top.centre[:, lines], top.frame[lines])
+        if needle.any():
+            again = _climb_for(f, lines[needle], top.centre[:, None, lines[needle]], frame[needle], 60)
+            top.height[lines[needle][again.found]] = -np.inf
+            return _with([top], again, lines[needle], apart)
+    return [top]
+
+
 def first_peaks(f: Surface, search: Search) -> list[Peak]:
     """The peaks that are reached from the starts."""
     starts = search.starts
@@ -104,7 +131,7 @@ def first_peaks(f: Surface, search: Search) -> list[Peak]:
     spread = np.ptp(starts, axis=1).T
     frame = np.eye(k) * np.where((spread > 0) & (spread < 1e-3), spread, 1)[:, None]
     if not search.from_each:
-        return [climb(f, starts, frame, rounds=150)]
+        return _on_needles(f, climb(f, starts, frame, rounds=150), search.apart)
     owners = np.tile(np.arange(count), points)
     climbs = _climb_for(f, owners, starts.reshape(k, 1, -1), frame[owners], 60)
     # A true peak wins over a climb that never ended, as where a density is unbounded in a far corner.
@@ -181,7 +208,8 @@ def surveyed(f: Surface, peaks: list[Peak], search: Search) -> list[Peak]:
         starts, which = (np.hstack(part) for part in zip(*rises, strict=True))
         if not which.size:
             break
-        climbs = _climb_for(f, lines[which], starts[:, None], known.frame[which], 60)
+        frame = _narrowed(search.probe or f, lines[which], starts, known.frame[which])[0]
+        climbs = _climb_for(f, lines[which], starts[:, None], frame, 60)
         before, peaks = peaks, _with(peaks, climbs, lines[which], search.apart)
         growing = (_counted(peaks) > _counted(before)) | (peaks[0].height > before[0].height + 1)
         growing &= _counted(peaks) <= _most(k)
