@@ -45,6 +45,7 @@ _LARGEST = 400
 _MOST_PRODUCTS = 10_000
 _HIGHEST_DEGREE = 24
 _MOST_FACTORS = 6
+_LONGEST_COEFFICIENT = 200
 
 
 class Budget:
@@ -134,7 +135,10 @@ class Knowledge:
         return signs
 
     def _scalar(self, value: Scalar) -> Signs:
-        self.budget.steps -= 1 + value.size // 3
+        cost = value.size * (1 + value.poly.leading_coefficient().height_bits() // 128) // 3
+        if self.budget.steps <= 0 and cost > _GLANCE:  # It is not even worth factoring.
+            return ANY
+        self.budget.steps -= 1 + cost
         if not value.leaves and (signs := ball_signs(ball(value, {}, 8))) != ANY:
             return signs
         content, factors = factor(value)
@@ -326,7 +330,7 @@ class Knowledge:
 
     def _without_roots(self, coefficients: list[Scalar], lower: Limit | None, upper: Limit | None) -> Signs:
         """For rational coefficients: one sign if no real root can lie between the limits."""
-        if any(coefficient.constant is None for coefficient in coefficients):
+        if any(c.constant is None or c.constant.height_bits() > _LONGEST_COEFFICIENT for c in coefficients):
             return ANY
         low, high = (limit.value.constant if limit else None for limit in (lower, upper))
         poly: Any = flint.fmpq_poly([coefficient.constant for coefficient in coefficients])

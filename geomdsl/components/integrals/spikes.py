@@ -16,6 +16,7 @@ from geomdsl.scalars.numeric import exact
 
 # A feature is narrow if its profile changes by 1/2 within this part of the spacing that the nodes have there.
 _NARROW = 14
+_MOST_COEFFICIENTS = 64
 
 
 class _Profile(NamedTuple):
@@ -55,7 +56,7 @@ def _profiles(segment: Segment, integrand: Scalar) -> list[_Profile]:
                 add(gap, gap + field.log(field.abs(scale)))
         elif total.size > 1 and total is not exponent:
             add(field.log(field.abs(total)), segment.diff(total))
-    return [profile for profile in found if len(profile.coefficients) > 1]
+    return [profile for profile in found if 1 < len(profile.coefficients) <= _MOST_COEFFICIENTS]
 
 
 def _real_roots(coefficients: list[arb]) -> list[arb]:
