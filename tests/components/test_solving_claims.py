@@ -43,6 +43,7 @@ def test_no_certainty_where_some_case_differs(unknown, residuals):
         ("p", ["a ∂_u p", "∂_v p"], "one solution"),
         ("p", ["(abs(u) + u) ∂_u p", "∂_v p"], "one solution"),
         ("p", ["∂_u p - p"], "times any function of v"),
+        ("p", ["a ∂_u p"], "one solution, times any function of v"),
         ("p", ["p^2 - exp(u)"], "unique"),
         ("f", ["∂_u f - v", "∂_v f - u"], "unique up to an added constant"),
         ("m", ["m u - (a + 1) u"], "unique"),

@@ -131,7 +131,14 @@ class Domain:
         # One sample speaks for all constants only if neither the factors nor the region depend on them.
         if doubtful and any(map(self._has_parameters, [*doubtful, *self._walls])):
             return False
-        return self.field.inhabited([*self.conditions, *(Condition(factor, NONZERO) for factor in doubtful)])
+        # The equations were differentiated, which says nothing on the edge of the domain.
+        inside = [*self.conditions, *self._evaluator.hypotheses.interior()]
+        return self.field.inhabited([*inside, *(Condition(factor, NONZERO) for factor in doubtful)])
+
+    def fixed_zeros(self, value: Scalar) -> Scalar:
+        """The product of the factors that some values of the constants may make zero everywhere."""
+        factors = self.factors(value.numerator)
+        return self.field.product(f for f in factors if not self.varies(f) and not self.never_zero(f))
 
     def densely_non_zero(self, values: Sequence[Scalar]) -> bool:
         """Whether, for every value of the constants, the values vanish on no open set."""

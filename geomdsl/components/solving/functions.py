@@ -172,8 +172,7 @@ class FunctionSearch:
         if self._escapes:
             return Solution("unknown")
         domain, display = self._domain, self._display
-        constant = [f for f in domain.factors(obstruction.numerator) if not domain.varies(f)]
-        doubtful = self._field.product([factor for factor in constant if not domain.never_zero(factor)])
+        doubtful = domain.fixed_zeros(obstruction)
         if doubtful.leaves and domain.somewhere_non_zero([obstruction / doubtful, *system.divisors]):
             return Solution("unknown", obstruction=f"none exists unless {display.equation(doubtful)}")
         source = "the equations differ by"
@@ -214,7 +213,8 @@ class FunctionSearch:
             return "one solution"
         names = ", ".join(self._invariant(value, charted.get(value)) for value in invariants)
         freedom = f"{'times' if logarithmic else 'plus'} any function of {names}"
-        return freedom if len(invariants) == missing else f"one solution, {freedom}"
+        steady = not any(self._domain.fixed_zeros(divisor).leaves for divisor in system.divisors)
+        return freedom if steady and len(invariants) == missing else f"one solution, {freedom}"
 
     def _invariant(self, value: Scalar, name: str | None) -> str:
         if name is None or value in self._domain.coordinates:
