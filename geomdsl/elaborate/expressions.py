@@ -195,7 +195,9 @@ def _instance(
         return entry.value(arguments, chart)
     except ScriptError as error:
         inside = error.span
-        if not inside or not (arguments or chart or inside.source != span.source):
+        if inside is None:  # about a name that no statement declares, such as ψ
+            raise type(error)(error.message, span, error.hints) from None
+        if not (arguments or chart or inside.source != span.source):
             raise
         where = f"this is inside the definition of `{entry.name}`, at {inside!r}"
         raise type(error)(error.message, span, [*error.hints[:_MOST_HINTS], where]) from None
