@@ -91,7 +91,7 @@ class Sample:
         return Search(
             np.unique(starts[axes], axis=1)[:, :, rows] if self.shared else starts,
             rugged and not self.shared and starts.shape[1] > 1,
-            np.array([40 if any(self.ranges[axis].bounded) else 1e300 for axis in axes]) * scan,
+            np.array([self.ranges[axis].span for axis in axes]) * scan,
             np.array([self.ranges[axis].position(rows, landmarks[:, rows]) for axis in axes]),
         )
 

@@ -36,14 +36,18 @@ class _Continuous:
         # A slope past three times the neighbouring chords would let the spline turn back.
         slopes = np.clip(_STEP * normal_density(_SCORES) / density, 0, 3 * np.gradient(u))
         rise, first, last = np.diff(u), slopes[:-1], slopes[1:]
-        self._ranges = ranges
+        self._ranges, self._law = ranges, law
         self._cubics = first + last - 2 * rise, 3 * rise - 2 * first - last, first, u[:-1]
+        # Across the gap between two peaks the quantile function leaps, and no cubic follows it.
+        self._rough = ~(np.abs(self._cubics[0]) < 1e-3 * rise)
 
     def draw(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
         place = np.clip((generator.standard_normal(shape) - _SCORES[0]) / _STEP, 0, len(_SCORES) - 1.001)
-        piece, u = place.astype(int), 0.0
+        piece, u = place.astype(int), np.zeros(shape)
         for coefficients in self._cubics:
             u = u * (place - piece) + coefficients[piece]
+        if (rough := self._rough[piece]).any():
+            u[rough] = self._law.quantiles(normal_probability(_SCORES[0] + _STEP * place[rough]))[0]
         return self._ranges.value(0, u)[0]
 
 

@@ -145,6 +145,15 @@ def test_sums_with_no_closed_form():
     assert np.array(results) == pytest.approx(np.array([rates, rates, np.tanh(rates)]), rel=1e-9)
 
 
+@pytest.mark.parametrize("support", [Interval(None, None), Lattice(ZERO, None)])
+def test_a_kernel_with_two_distant_peaks(support):
+    bells = [call("normal_pdf", divide(subtract(x, place), number(5))) for place in (a, b)]
+    mixture = Density((x,), (support,), add(*bells), False)
+    assert compiled([Expectation(x, mixture)], [a, b])(100, np.array([110, 3000]))[0] == pytest.approx(
+        [105, 1550]
+    )
+
+
 def test_a_divergent_integral_is_not_a_number():
     pareto = Density((x,), (Interval(ONE, None),), power(x, negate(add(a, ONE))), False)
     means = Vectorised(Expectation(x, pareto), [a])(np.array([0.5, 1, 2]))

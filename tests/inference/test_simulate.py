@@ -111,3 +111,11 @@ def test_a_mean_that_does_not_exist_has_no_gap():
 def test_refusals(options, error, message):
     with pytest.raises(error, match=message):
         simulate(model("Exponential"), **{"truth": {"θ": 1, "γ": 0}, "priors": ["1"], "sizes": [5]} | options)
+
+
+def test_draws_come_from_both_of_two_distant_peaks_and_not_from_between():
+    with np.errstate(all="ignore"):
+        x = Law(Model(model("Mixture"), None, None), [0, 3000, 0.3]).draw(np.random.default_rng(0), (20_000,))
+    assert (x < 1500).mean() == pytest.approx(0.3, abs=0.01)
+    assert stats.kstest(np.where(x < 1500, x, x - 3000), "norm").pvalue > 0.01
+    assert np.minimum(np.abs(x), np.abs(x - 3000)).max() < 5

@@ -20,7 +20,7 @@ def _quadrature(kind: str, item: int, points: Array, body: Array) -> Array:
     if kind != "finite":
         steps = np.geomspace(1e-12, 1e12, 4000)
         steps = np.floor(steps) if kind == "lattice" else steps
-        grid = start + np.concatenate([-steps, steps])
+        grid = start + np.concatenate([-steps[::-1], steps])
         grid = grid[(points[0] <= grid) & (grid <= points[1]) & ((grid != start) | (kind == "lattice"))]
     logs = np.nan_to_num(body(grid)[0] + 0 * grid, nan=-np.inf, posinf=-np.inf, neginf=-np.inf)
     if kind == "interval":
@@ -40,9 +40,10 @@ def _quadrature(kind: str, item: int, points: Array, body: Array) -> Array:
         if kind == "lattice":
             last = min(points[1], 2 * grid[logs > top - 60].max() - start + 100)
             return term(np.arange(start, last + 1)).sum() if last - start < 1e7 else np.nan
-        # The range is cut where the mass lies, so that a narrow peak is not stepped over.
-        middle = grid[np.argmax(logs)]
-        parts = integrate.tanhsinh(term, [points[0], middle], [middle, points[1]], minlevel=4)
+        # The range is cut at each peak, so that a narrow one is not stepped over.
+        summits = (np.diff(logs, prepend=-np.inf) > 0) & (np.diff(logs, append=-np.inf) <= 0)
+        edges = np.array([points[0], *grid[summits & (logs > top - 60)], points[1]])
+        parts = integrate.tanhsinh(term, edges[:-1], edges[1:], minlevel=4)
         return parts.integral.sum() if parts.error.sum() <= 1e-8 * np.abs(parts.integral).sum() else np.nan
 
     return total(True) / total(False) if item else top + np.log(total(False))

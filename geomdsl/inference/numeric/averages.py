@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from geomdsl.inference.numeric.climb import Peak, climb
+from geomdsl.inference.numeric.nested import cuts_around
 from geomdsl.inference.numeric.operations import Array
 from geomdsl.inference.numeric.panels import Estimate, Lines, Panels, Values, integrate
+from geomdsl.inference.numeric.peaks import Search, are_complete, surveyed
 from geomdsl.inference.numeric.ranges import Ranges
 
 # body(lines, x): the log kernel and then each function, for the parameters numbered `lines`.
@@ -19,28 +21,33 @@ _STARTS = np.array([0, -1, 1, -3, 3, -8, 8, -20, 20.0])
 _LONGEST_SUM = 1 << 16
 
 
-def _peak(ranges: Ranges, body: Body) -> Peak:
+def _peaks(ranges: Ranges, body: Body) -> list[Peak]:
+    """The kernel's peaks in the u of `ranges`. The first is not `found` if there are too many."""
+
     def surface(lines: Array, u: Array) -> Array:
         x, log_slope = ranges.value(lines, u[0])
         return body(lines, x)[0] + log_slope
 
     count = len(ranges.lower)
-    return climb(
-        surface, np.tile(_STARTS[:, None], (1, 1, count)), np.ones((count, 1, 1)), rounds=25, slack=1
-    )
+    starts = np.tile(_STARTS[:, None], (1, 1, count))
+    first = climb(surface, starts, np.ones((count, 1, 1)), rounds=25, slack=1)
+    peaks = surveyed(surface, [first], Search(starts, False, np.array([ranges.span]), starts[:, :0]))
+    return [peaks[0]._replace(found=peaks[0].found & are_complete(peaks)), *peaks[1:]]
 
 
 def over_interval(ranges: Ranges, body: Body, kept: list[Panels] | None = None) -> tuple[Estimate, Peak]:
-    """The log mass and the means, and the kernel's peak in the u of `ranges`."""
+    """The log mass and the means, and the kernel's highest peak in the u of `ranges`."""
 
     def integrand(lines: Array, u: Array) -> Values:
         x, log_slope = ranges.value(lines, u)
         log, *values = body(lines, x)
         return Values(log + log_slope, values)
 
-    peak = _peak(ranges, body)
+    peak, *others = _peaks(ranges, body)
     tolerance = np.where(peak.found, 1e-11 if kept is None else 1e-14, 1.0)
     lines = Lines(peak.centre[0], peak.widths[0], tolerance, ranges.reach)
+    if others:
+        lines = lines._replace(cuts=np.vstack([cuts_around(other, lines) for other in others]))
     return integrate(integrand, lines, 24, kept), peak
 
 
@@ -54,12 +61,17 @@ def atoms(kind: str, parts: Sequence[Array], body: Body) -> Array:
         points = lower + np.arange((upper - lower).max() + 1)[:, None]
         return np.where(points <= upper, points, np.nan)
     ranges = Ranges(lower, upper)
-    mode = lower + np.nan_to_num(np.floor(ranges.value(lines, _peak(ranges, body).centre[0])[0] - lower))
+    centres = [ranges.value(lines, peak.centre[0])[0] for peak in _peaks(ranges, body)]
+    mode, *others = (lower + np.floor(centre - lower) for centre in centres)
+    mode = np.where(np.isfinite(mode), mode, lower)
+    # The sum runs from the highest peak at least as far as the others.
     top, reach = body(lines, mode)[0], 32
+    needed = np.nan_to_num(np.abs(np.array([mode, *others]) - mode)).max(axis=0)
     while True:
         first, last = np.maximum(mode - reach, lower), np.minimum(mode + reach, upper)
         unfinished = (first > lower) & (body(lines, first)[0] > top - 45)
         unfinished |= (last < upper) & (body(lines, last)[0] > top - 45)
+        unfinished |= needed > reach
         if not unfinished.any() or reach * len(lines) >= _LONGEST_SUM * 64:
             points = first + np.arange(2 * reach + 1)[:, None]
             return np.where((points <= last) & ~unfinished, points, np.nan)

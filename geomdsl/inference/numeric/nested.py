@@ -55,7 +55,7 @@ def total_log_mass(peaks: Sequence[Peak]) -> Array:
     return reduce(np.logaddexp, (np.fmax(peak.log_mass, -np.inf) for peak in peaks))
 
 
-def _around(peak: Peak, lines: Lines) -> Array:
+def cuts_around(peak: Peak, lines: Lines) -> Array:
     """Cuts that step away from a further peak, as far as it is too narrow for the panels of `lines`."""
     offsets = _AROUND * peak.widths[0]
     near = np.abs(offsets) < np.hypot(peak.centre[0] - lines.centre, lines.width)
@@ -94,7 +94,7 @@ def nested(
         return Estimate(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
     axis, inner = axes[0], axes[1:]
     lines = Lines(peaks[0].centre[0], peaks[0].widths[0], tolerance, problem.reach[axis])
-    if others := [_around(peak, lines) for peak in peaks[1:]]:
+    if others := [cuts_around(peak, lines) for peak in peaks[1:]]:
         lines = lines._replace(cuts=np.vstack(others))
     if more := problem.cuts(axis, rows, fixed, lines):
         lines = lines._replace(cuts=np.vstack([*others, *more]))

@@ -34,6 +34,11 @@ class Ranges(NamedTuple):
         """The largest |u| that floats can follow."""
         return 700.0 if any(self.bounded) else 1e150
 
+    @property
+    def span(self) -> float:
+        """How far in u a scan for further peaks goes."""
+        return 40.0 if any(self.bounded) else self.reach
+
     def value(self, rows: Array, u: Array) -> tuple[Array, Array]:
         """The point at u, and the logarithm of its derivative."""
         below, above = self.bounded
