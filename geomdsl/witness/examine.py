@@ -93,7 +93,8 @@ def simplified(problem: Problem, domain: Domain, outcome: Outcome, precision: in
     """A counterexample with fewer terms in its polynomials, found by dropping runs of them."""
     steps = min(_STEPS, _SHRINKING // outcome.evaluator.work)
     polynomials = outcome.evaluator.instance.polynomials
-    if any(polynomial.known is not None for polynomial in polynomials.values()):
+    # With less than a step for each polynomial, the witness would be no easier to read.
+    if steps < len(polynomials) or any(polynomial.known is not None for polynomial in polynomials.values()):
         return outcome
     # Runs of rows, in the order of descending degree; a run that is needed is halved.
     runs = [

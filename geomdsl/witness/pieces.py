@@ -144,7 +144,7 @@ def rules(evaluate: Evaluate, node: Integral, axis: int, frame: Frame, need: Nee
         return [Run(support.lower, None) if isinstance(support, Lattice) else Piece(*support)]
     cutter = _Cutter(evaluate, node, x, Interval(*support), frame, need)
     if isinstance(support, Interval):
-        return cutter.pieces()
+        return frame.kept((node.density, axis, need, *cutter.marks), cutter.pieces)
     start = nearby(evaluate.number(support.lower, frame))
     return [
         Run(support.lower, None, tuple(int((peak - start + fmpq(1, 2)).floor()) for peak in cutter.peaks()))
@@ -190,10 +190,10 @@ class _Cutter:
             frame.child({(y, None): at_values([_SAMPLE]) for y in self._others}) if self._others else frame
         )
         over = frozenset([x])
-        self._marks = list(dict.fromkeys((*marks(node.density.kernel, over), *marks(node.operand, over))))
+        self.marks = list(dict.fromkeys((*marks(node.density.kernel, over), *marks(node.operand, over))))
 
     def pieces(self) -> list[Rule]:
-        sharp = [mark for mark in self._marks if mark.sharp]
+        sharp = [mark for mark in self.marks if mark.sharp]
         for mark in sharp:
             self._cut_at_formula(mark)
         for mark in sharp:
@@ -259,9 +259,9 @@ class _Cutter:
     def peaks(self) -> list[fmpq]:
         """The zeros of the smooth marks, and the stationary points of all. These cuts do not move."""
         found = [
-            value for mark in self._marks if not mark.sharp and (value := self._located(mark)) is not None
+            value for mark in self.marks if not mark.sharp and (value := self._located(mark)) is not None
         ]
-        for mark in self._marks:
+        for mark in self.marks:
             found += [root for root, _ in _real_roots(self._polynomial(mark.argument).derivative())]
         return list(filter(self._is_inside, (nearby(value, _PEAK_BITS) for value in found)))
 
