@@ -66,7 +66,10 @@ def _linearised(
     for residual in instance.unsolved:
         if field in leaves(instance.definitions, residual):
             groups = tuple(map(evaluator.root.group, varying(residual)))
-            need = raised(graded(VALUE, groups, max(map(sum, polynomial.exponents)) + 2), tangent.unit)
+            averaged = residual.variables.isdisjoint(field.observations)
+            seen = layout.length(field.depends) if averaged else None
+            degree = max(sum(exponents[:seen]) for exponents in polynomial.exponents)
+            need = raised(graded(VALUE, groups, degree + 2), tangent.unit)
             for key, entry in evaluator(residual, evaluator.root, need).terms.items():
                 equations.setdefault((residual, key & ~tangent.bits), {})[tangent.exponents(key)[0]] = exact(
                     entry

@@ -115,6 +115,9 @@ class _Draw:
         else:
             count = self._random.choice((0, 1, 1, 1, 2))
             special = [field for field in special if adjusting.is_linear(self._instance, field)]
+            if self._layout.length(self._problem.context.blocks) > 2:
+                # The high derivatives of a mean are too dear in many coordinates.
+                special = [field for field in special if not field.observations]
         return self._random.sample(special, min(len(special), count))
 
     def _wishes(self, field: Field) -> dict[adjusting.Coefficient, Real]:
