@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from geomdsl.inference.results import Fit
-    from geomdsl.inference.simulation import Study
+    from geomdsl.inference.study import Study
 
 # A file, the name of a library file, or text with a name.
 Located = str | os.PathLike[str] | Source
