@@ -23,3 +23,8 @@ def errors(text):
 
 def scope(text, name=None):
     return open_scope(Source("test.geo", text), name)
+
+
+def algebra(session):
+    """The algebra at the end of the block."""
+    return session.engines.algebra(session.context)

@@ -73,9 +73,12 @@ class Pool:
     def _busy(self) -> list[Worker]:
         return [worker for worker in self._workers if worker.order]
 
-    def run(self) -> None:
+    def run(self, first: Worker | None = None) -> None:
+        """`first` is a worker that is already running, and has the scripts."""
         interrupted = -inf
         try:
+            if first and (lane := self._neediest()):
+                self._enter(first, lane)
             while self._lanes:
                 try:
                     if not self._step():

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib import import_module
 from itertools import count
 from pathlib import Path
 
-from geomdsl.checking import statements, workers
+from geomdsl.checking import ahead, statements, workers
 from geomdsl.checking.jobs import Outcome, Runner
-from geomdsl.checking.pool import Listener, Pool
+from geomdsl.checking.pool import Listener, Pool, Worker
 from geomdsl.checking.results import Report, Result
 from geomdsl.checking.session import DEFAULT_TIMEOUT, REPORTED
 from geomdsl.checking.statements import Options
@@ -36,21 +35,20 @@ def check(
     progress: Progress | None = None,
 ) -> Report:
     """Checks files, folders, library files by name and sources; with none, the whole library."""
-    spaces, errors = _load(list(scripts) or list(library_files()))
-
-    def label(line: Line) -> str | None:
-        return line.label.text if line.label else None
+    size = workers.cores() if processes is None else processes
+    options = Options(timeout, audit, explain is not None)
 
     def wanted(line: Line) -> bool:
-        return explain in (None, label(line))
+        return explain is None or (line.label is not None and line.label.text == explain)
 
-    if explain is not None:
-        labels = {name for space in spaces for line in space.lines if (name := label(line))}
-        if explain not in labels and not errors:
-            raise UsageError(f"there is no claim named `{explain}`", hints=suggest(explain, labels))
-        spaces = [space for space in spaces if any(map(wanted, space.lines))]
-    options = Options(timeout, audit, explain is not None)
-    report = check_spaces(spaces, options, wanted, processes=processes, progress=progress)
+    with ahead.early_worker(size) as early:
+        spaces, errors = _load(list(scripts) or list(library_files()))
+        if explain is not None:
+            labels = {line.label.text for space in spaces for line in space.lines if line.label}
+            if explain not in labels and not errors:
+                raise UsageError(f"there is no claim named `{explain}`", hints=suggest(explain, labels))
+            spaces = [space for space in spaces if any(map(wanted, space.lines))]
+        report = check_spaces(spaces, options, wanted, processes=size, progress=progress, early=early)
     return Report(
         report.results, list({_place(e): e for e in (*errors, *report.errors)}.values()), accept_numerical
     )
@@ -68,6 +66,7 @@ def check_spaces(
     tell: Callable[[Outcome], None] = lambda _outcome: None,
     processes: int | None = None,
     progress: Progress | None = None,
+    early: Worker | None = None,
 ) -> Report:
     """Checks every declaration, and the `wanted` claims. `tell` hears of each outcome at once.
 
@@ -96,19 +95,16 @@ def check_spaces(
         for error in space.repeated_labels():
             note(number, error)
     size = workers.cores() if processes is None else processes
-    Pool(Runner(spaces, options), wanted, size, Listener(begin, note)).run()
+    runner = Runner(spaces, options)
+    Pool(runner, wanted, size, Listener(begin, note)).run(
+        early if early and ahead.brief(early, runner) else None
+    )
     ordered = [
         outcome for _, outcome in sorted(outcomes.values(), key=lambda pair: (pair[0], pair[1].line or 0))
     ]
     return Report(
         [r for r in ordered if isinstance(r, Result)], [e for e in ordered if isinstance(e, GeomError)]
     )
-
-
-def preload() -> None:
-    """For a process that checks again and again: what it has not imported, each of its workers would."""
-    for name in ("abstract.algebra", "components.algebra", "components.display", "witness.search"):
-        import_module(f"geomdsl.{name}")
 
 
 def _place(error: GeomError) -> tuple[object, ...]:

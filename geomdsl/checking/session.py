@@ -10,7 +10,7 @@ from pathlib import Path
 from geomdsl.checking import solutions
 from geomdsl.checking.engines import Engines
 from geomdsl.checking.verdict import Verdict, judge
-from geomdsl.core.algebra import Algebra, Assumption, Context, Notation, Undefined, Unsupported
+from geomdsl.core.algebra import Assumption, Context, Notation, Undefined, Unsupported
 from geomdsl.core.expr import Block, Density, Expr, Variable, walk
 from geomdsl.core.solution import Solution
 from geomdsl.elaborate import conditions
@@ -52,10 +52,6 @@ class Session:
     @property
     def notation(self) -> Notation:
         return notation(self.scope.end)
-
-    @property
-    def algebra(self) -> Algebra:
-        return self.engines.algebra(self.context)
 
     @property
     def coordinates(self) -> dict[str, Expr]:

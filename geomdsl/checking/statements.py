@@ -20,7 +20,6 @@ from geomdsl.elaborate.modules import Space
 from geomdsl.elaborate.names import Place
 from geomdsl.elaborate.notation import notation
 from geomdsl.syntax import tree
-from geomdsl.syntax.parser import parse
 
 # A difference is an aid to the reader, and is not worth a long wait.
 _DIFFERENCE_SECONDS = 2.0
@@ -52,7 +51,7 @@ def run(session: Session, position: int, options: Options) -> Iterator[Result]:
         for name, verdict in session.check_declaration(position):
             yield _with_verdict(blank(session.space, position)._replace(name=name), verdict)
         return
-    node, place = parse(line), Place(session.scope.level, position)
+    node, place = session.space.statement(position), Place(session.scope.level, position)
     result = blank(session.space, position)
     try:
         if isinstance(node, tree.Show):

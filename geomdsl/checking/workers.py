@@ -136,10 +136,12 @@ class Forked(Worker[Order, Answer]):
 
     def stop(self) -> None:
         super().stop()
-        self._close()
-        with contextlib.suppress(ProcessLookupError, ChildProcessError):
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
+        pid, self._pid = self._pid, 0
+        if pid:
+            self._close()
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
 
 
 def ready(busy: Collection[Worker[Order, Answer]], seconds: float) -> list[Worker[Order, Answer]]:

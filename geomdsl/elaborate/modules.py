@@ -29,6 +29,7 @@ class Space:
         self.span = header.name.span
         self.lines = lines
         self.parents = parents
+        self._statements: dict[int, tree.Statement] = {}
         self.is_joined: bool = len(parents) > 1 or any(parent.is_joined for parent in parents)
         # Each ancestor once, after all of its own.
         self.ancestors: list[Space] = list(
@@ -38,10 +39,15 @@ class Space:
     def line(self, position: int) -> Line:
         return Line(self.kind, self.name, self.span) if position == HEADER else self.lines[position]
 
+    def statement(self, position: int) -> tree.Statement:
+        if position not in self._statements:
+            self._statements[position] = parse(self.lines[position])
+        return self._statements[position]
+
     @cached_property
     def declarations(self) -> dict[int, tree.Statement]:
         """Every statement but the claims, by its position in the block."""
-        found = {n: parse(line) for n, line in enumerate(self.lines) if line.keyword not in CLAIMS}
+        found = {n: self.statement(n) for n, line in enumerate(self.lines) if line.keyword not in CLAIMS}
         for position, statement in found.items():
             if isinstance(statement, tree.Import | tree.Header):
                 line = self.lines[position]

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from geomdsl.checking import run
+from geomdsl.checking.ahead import preload
 from geomdsl.checking.results import Report
-from geomdsl.checking.run import preload
 from geomdsl.checking.session import DEFAULT_TIMEOUT, Session, opened
 from geomdsl.core.algebra import translated
 from geomdsl.elaborate.modules import Loader, Module, Space

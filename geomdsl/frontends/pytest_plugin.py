@@ -73,7 +73,8 @@ class Block(pytest.Collector):
 
     @cached_property
     def report(self) -> Report:
-        from geomdsl.checking.run import check_spaces, preload
+        from geomdsl.checking.ahead import preload
+        from geomdsl.checking.run import check_spaces
         from geomdsl.checking.statements import Options
 
         own = (item for item in self.session.items if isinstance(item, Claim) and item.parent is self)

@@ -59,11 +59,10 @@ def _slope(generator: Generator, k: int) -> Scalar:
 
 
 class Derivation:
-    """The derivative by one leaf. If `total`, opaques follow it through their hooks."""
+    """The derivative by one leaf. Opaques follow it through their hooks."""
 
-    def __init__(self, leaf: Scalar, total: bool) -> None:
+    def __init__(self, leaf: Scalar) -> None:
         self.leaf = leaf
-        self.total = total
         self._rates: dict[int, tuple[Scalar, Ledger]] = {}
         self._constant = 0  # A bit for each generator whose derivative is known to be zero.
 
@@ -83,7 +82,7 @@ class Derivation:
         field = self.leaf.field
         if generator.value == self.leaf:
             return field.one
-        if generator.hooks and self.total and self.leaf in generator.hooks.depends:
+        if generator.hooks and self.leaf in generator.hooks.depends:
             return generator.hooks.derivative(self.leaf)
         inner = [self(argument) for argument in generator.arguments]
         return dot(field, [(_slope(generator, k), rate) for k, rate in enumerate(inner) if rate])

@@ -77,7 +77,7 @@ class Scalars:
         self._known: dict[Hashable, Generator] = {}
         self._factors: dict[Scalar, Factor] = {}
         self._factorisations: dict[Scalar, tuple[fmpq, list[tuple[Factor, int]]]] = {}
-        self._derivations: dict[tuple[Scalar, bool], calculus.Derivation] = {}
+        self._derivations: dict[Scalar, calculus.Derivation] = {}
         self._calls: dict[tuple[Hashable, tuple[Scalar, ...]], tuple[Scalar, Ledger]] = {}
         self._narrowed: dict[tuple[Condition, ...], Knowledge | None] = {}
         self._samples: dict[tuple[Condition, ...], dict[Scalar, Fraction] | None] = {}
@@ -245,18 +245,12 @@ class Scalars:
 
     # Derivatives and substitution
 
-    def _derivation(self, leaf: Scalar, total: bool) -> calculus.Derivation:
-        if (leaf, total) not in self._derivations:
-            self._derivations[leaf, total] = calculus.Derivation(leaf, total)
-        return self._derivations[leaf, total]
-
     def diff(self, value: Scalar, symbol: Scalar) -> Scalar:
-        return self._derivation(symbol, True)(value) if value.constant is None else self.zero
-
-    def partials(self, value: Scalar) -> dict[Scalar, Scalar]:
-        """The non-zero derivatives by the leaves, all taken as independent."""
-        leaves = sorted(value.leaves, key=lambda leaf: leaf.support)
-        return {leaf: slope for leaf in leaves if (slope := self._derivation(leaf, False)(value))}
+        if value.constant is not None:
+            return self.zero
+        if symbol not in self._derivations:
+            self._derivations[symbol] = calculus.Derivation(symbol)
+        return self._derivations[symbol](value)
 
     def depends(self, value: Scalar, *symbols: Scalar) -> bool:
         return calculus.depends(value, frozenset(symbols))

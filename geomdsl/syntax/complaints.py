@@ -5,8 +5,6 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable
 
-from lark import UnexpectedInput, UnexpectedToken
-
 from geomdsl.errors import ScriptError, Span
 from geomdsl.syntax.layout import KEYWORDS, Line
 
@@ -46,14 +44,14 @@ def suggest(word: str, candidates: Iterable[str]) -> list[str]:
     return [f"did you mean {' or '.join(f'`{name}`' for name in near)}?"] if near else []
 
 
-def complaint(line: Line, failure: UnexpectedInput) -> ScriptError:
+def complaint(line: Line, offset: int | None, token: str | None) -> ScriptError:
+    """The parser stopped at `offset`, or with None at the end. `token` is what it read there, if anything."""
     source, origin = line.span.source, line.span.start
     hints = [f"the form is `{_FORMS[line.keyword]}`"] if line.keyword in _FORMS else []
-    token = failure.token if isinstance(failure, UnexpectedToken) else None
-    if token is not None and token.type == "$END":
+    if offset is None:
         end = line.span.end
         return ScriptError("the statement ends too soon", Span(source, max(origin, end - 1), end), hints)
-    start = origin + (failure.pos_in_stream or 0)
+    start = origin + offset
     if start == origin and line.keyword:
         span = Span(source, start, start + len(line.keyword))
         hints = suggest(line.keyword, KEYWORDS) or [

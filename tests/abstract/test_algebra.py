@@ -1,7 +1,7 @@
 """What the algebra reports beside a verdict: assumptions, domains, contradictions and numbers of terms."""
 
 import pytest
-from support import errors, report, scope
+from support import algebra, errors, report, scope
 
 from geomdsl.core.algebra import Relation, Undefined, Unsupported
 
@@ -18,7 +18,7 @@ manifold M {
 
 
 def decide(session, left, right):
-    return session.algebra.decide(
+    return algebra(session).decide(
         Relation(session.expression(left).expr, "=", session.expression(right).expr)
     )
 
@@ -109,9 +109,9 @@ def test_no_bartlett_identity_is_used_across_a_kink():
 def test_coefficients_split_over_graphs_and_the_dimension():
     session = scope(HEAD + "}")
     expr = session.expression("(α - 1) X^i w_i / (1 + p) + (α + β) dim(x) f / (1 + p)").expr
-    found = session.algebra.coefficients(expr)
+    found = algebra(session).coefficients(expr)
     wanted = [session.expression(text).expr for text in ("α - 1", "α + β")]
-    same = [[session.algebra.decide(Relation(a, "=", b)).holds for a in found] for b in wanted]
+    same = [[algebra(session).decide(Relation(a, "=", b)).holds for a in found] for b in wanted]
     assert sorted(same) == [[False, True], [True, False]]
 
 
@@ -173,4 +173,4 @@ def test_runaway_growth_is_refused(indices, start, step, reason):
     lets = "".join(f"  let a{k + 1}{indices} := {step.format(f'a{k}')}\n" for k in range(30))
     session = scope(f"{HEAD}  let a0{indices} := {start}\n{lets}}}")
     with pytest.raises(Unsupported, match=reason):
-        session.algebra.is_zero(session.expression(f"a30{indices}").expr)
+        algebra(session).is_zero(session.expression(f"a30{indices}").expr)

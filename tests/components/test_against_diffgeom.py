@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 import sympy
-from support import scope
+from support import algebra, scope
 from sympy import diffgeom
 
 POINT = {"u": sympy.Rational(1, 3), "v": sympy.Rational(2, 5), "w": sympy.Rational(3, 7)}
@@ -41,7 +41,7 @@ def test_curvature_and_lie_derivative(seed, size):
     place = ", ".join(f"{symbol} = {POINT[symbol.name]}" for symbol in symbols)
 
     def ours(text):
-        return sympy.Array(exact(session.algebra.value(session.expression(f"({text} at {place})").expr)))
+        return sympy.Array(exact(algebra(session).value(session.expression(f"({text} at {place})").expr)))
 
     chart = diffgeom.CoordSystem(
         "chart", diffgeom.Patch("patch", diffgeom.Manifold("M", size)), sympy.symbols(f"x:{size}", real=True)

@@ -1,7 +1,7 @@
 """What a model prints: short text that reads back, tables, values and counterexamples."""
 
 import pytest
-from support import errors, scope, statuses
+from support import algebra, errors, scope, statuses
 
 from geomdsl.checking.run import check
 from geomdsl.core.algebra import Index, Relation
@@ -36,7 +36,7 @@ model P extends oTEF {
 
 
 def shown(session, text):
-    return session.algebra.show(session.expression(text).expr, [], session.notation).value
+    return algebra(session).show(session.expression(text).expr, [], session.notation).value
 
 
 def test_text_reads_back():
@@ -67,7 +67,7 @@ def test_table_has_one_entry_for_each_orbit():
     def table(text):
         value = session.expression(text)
         indices = [Index(*pair) for pair in zip(value.letters, value.upper, strict=True)]
-        return session.algebra.table(value.expr, indices, session.notation)
+        return algebra(session).table(value.expr, indices, session.notation)
 
     assert table("Riem_{ijkl}") == [(("θ", "φ", "θ", "φ"), "-sin(θ)^2")]
     assert [names for names, _ in table("Γ_{ij}^k")] == [("θ", "φ", "φ"), ("φ", "φ", "θ")]
@@ -77,7 +77,7 @@ def test_values():
     session = scope(PARETO.replace("CLAIMS", ""))
 
     def value(text):
-        return session.algebra.value(session.expression(text).expr)
+        return algebra(session).value(session.expression(text).expr)
 
     assert value("(g_{ab} at α = 2, k = 1)") == [["0.25", "0"], ["0", "4"]]
     assert value("(log(k) at k = 2)").startswith("0.69314718055994530941")
@@ -114,7 +114,7 @@ def test_no_value_outside_the_domain(text, word):
 def test_counterexamples_lie_in_the_domain(left, operator, right, found):
     session = scope(PARETO.replace("CLAIMS", ""))
     relation = Relation(session.expression(left).expr, operator, session.expression(right).expr)
-    assert (session.algebra.counterexample(relation).witness is not None) == found
+    assert (algebra(session).counterexample(relation).witness is not None) == found
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_a_kink_has_no_derivative():
 
 def test_a_pole_of_the_closed_form_alone_is_removed():
     session = scope("model M {\n coordinates θ\n density ∝ exp(θ x) for x in [0, 1]\n}")
-    assert session.algebra.value(session.expression("(12 ∂_θ E[x] at θ = 0)").expr) == "1"
+    assert algebra(session).value(session.expression("(12 ∂_θ E[x] at θ = 0)").expr) == "1"
 
 
 @pytest.mark.parametrize("text", ["Beta(a, b)", "x^2/Beta(a/2, b/2)", "asinh(x)", "2 asinh(x)/sqrt(x^2 + 1)"])

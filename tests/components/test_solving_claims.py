@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from support import scope, statuses
+from support import algebra, scope, statuses
 
 from geomdsl.core import build
 from geomdsl.core.algebra import Relation
@@ -14,7 +14,7 @@ from geomdsl.frontends.cli import main
 def solved(unknown, *residuals, coordinates="u, v"):
     session = scope(f"model M {{\n coordinates {coordinates}\n constant a, m\n scalar p > 0\n scalar f\n}}")
     relations = [Relation(session.expression(text).expr, "=", build.ZERO) for text in residuals]
-    return session.algebra.solve([session.expression(unknown).expr], relations, session.notation)
+    return algebra(session).solve([session.expression(unknown).expr], relations, session.notation)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import random
 from math import factorial
 
 import pytest
-from support import scope, statuses
+from support import algebra, scope, statuses
 
 from geomdsl.checking.run import check
 from geomdsl.core.algebra import Undefined, Unsupported
@@ -77,7 +77,7 @@ def test_no_value_where_there_is_none(expression):
     session = scope(MODEL.format(""))
     value = session.expression(expression)
     with pytest.raises((Undefined, Unsupported)):
-        session.algebra.is_zero(value.expr)
+        algebra(session).is_zero(value.expr)
 
 
 @pytest.mark.parametrize("operand", ["log(ε^2) - log(ε^2 + ε^3)", "atan(1/ε^2)"])
@@ -85,7 +85,7 @@ def test_a_singular_part_is_not_an_error(operand):
     session = scope(MODEL.format(""))
     value = session.expression(f"coefficient({operand}, ε, 2)")
     with pytest.raises(Unsupported):
-        session.algebra.is_zero(value.expr)
+        algebra(session).is_zero(value.expr)
 
 
 def test_a_divergent_mean_is_not_dropped():

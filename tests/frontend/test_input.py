@@ -14,7 +14,7 @@ from geomdsl.elaborate.modules import Loader
 from geomdsl.elaborate.names import Place
 from geomdsl.elaborate.scope import Scope
 from geomdsl.errors import GeomError, ScriptError, Source
-from geomdsl.syntax import parser, tree
+from geomdsl.syntax import lalr, parser, tree
 
 SCRIPT = """# Größe
 model M {
@@ -42,7 +42,7 @@ def block(*lines):
 
 
 def test_the_grammar_has_no_conflicts():
-    assert parser.build(strict=True).parse("show 1", start="start").data == "show"
+    assert lalr.build(strict=True).parse("show 1", start="start").data == "show"
 
 
 @pytest.mark.parametrize("form", SAVED)

@@ -64,7 +64,6 @@ def test_an_opaque_follows_its_hooks(field):
     f = field.opaque(0, Jet(0))
     value = x * field.log(f)
     assert field.diff(value, x) == field.log(f) + x * field.opaque(1) / f
-    assert field.partials(value) == {x: field.log(f), f: x / f}
     assert field.depends(f, x)
     assert not field.inhabited([(f, NONZERO)])
 

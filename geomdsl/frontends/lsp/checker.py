@@ -10,14 +10,14 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
+from geomdsl.checking.ahead import preload
 from geomdsl.checking.results import WANTED, Result
-from geomdsl.checking.run import check_spaces, preload
+from geomdsl.checking.run import check_spaces
 from geomdsl.checking.statements import Options
 from geomdsl.elaborate.modules import HEADER, Loader
 from geomdsl.errors import GeomError, Source, Span
 from geomdsl.frontends import terminal
 from geomdsl.syntax.layout import Line, sections
-from geomdsl.syntax.parser import parse
 
 _LONGEST_MESSAGE = 2000
 
@@ -62,11 +62,12 @@ def examine(source: Source, timeout: float, tell: Callable[[Finding], None]) -> 
     for error in module.errors:
         tell(_mistake(error, source))
     # A slip of the keyboard should not wait for the proofs above it.
-    for line in (line for space in spaces for line in space.lines):
-        try:
-            parse(line)
-        except GeomError as error:
-            tell(_mistake(error, source))
+    for space in spaces:
+        for position in range(len(space.lines)):
+            try:
+                space.statement(position)
+            except GeomError as error:
+                tell(_mistake(error, source))
     statements = (line for space in spaces for line in (space.line(HEADER), *space.lines))
     lines = {(line.span.line, line.span.text): line for line in statements}
 

@@ -8,8 +8,9 @@ import shlex
 import time
 from typing import Any
 
+from geomdsl.checking.ahead import preload
 from geomdsl.checking.results import Report
-from geomdsl.checking.run import check_spaces, preload
+from geomdsl.checking.run import check_spaces
 from geomdsl.checking.session import DEFAULT_TIMEOUT
 from geomdsl.checking.statements import Options
 from geomdsl.core.algebra import translated

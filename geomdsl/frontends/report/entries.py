@@ -101,7 +101,7 @@ def _is_listed(result: Result) -> bool:
 
 def entry(space: Space, position: int, result: Result | None = None, accept_numerical: bool = False) -> Entry:
     line = space.lines[position]
-    node = space.declarations.get(position) or parse(line)
+    node = space.statement(position)
     label, formulas = "", formula.statement(node)
     given: list[str | Row] = []
     if isinstance(node, tree.Claim):
