@@ -17,7 +17,7 @@ SCRIPT = """manifold M {
 """
 # FLINT does not return from this power for a long time, and Python cannot interrupt it.
 STUCK = """
-import sys
+import signal, sys
 from flint import fmpz
 from geomdsl.abstract.algebra import AbstractAlgebra
 from geomdsl.frontends.cli import main
@@ -31,6 +31,7 @@ def stuck(self, relation):
     return decide(self, relation)
 
 AbstractAlgebra.decide = stuck
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 sys.exit(main(sys.argv[1:]))
 """
 
@@ -115,7 +116,7 @@ def test_the_time_limit_stops_a_claim_inside_flint(script):
 
 
 def test_ctrl_c_stops_a_claim_inside_flint(script):
-    process = stuck(script)
+    process = stuck(script, "--jobs", "1")
     assert process.stderr.readline() == "stuck\n"
     process.send_signal(signal.SIGINT)
     assert outcomes(process) == "interrupted"
