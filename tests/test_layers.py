@@ -49,11 +49,11 @@ def test_no_modules_import_each_other():
     assert list(networkx.simple_cycles(imports(lambda tree: tree.body))) == []
 
 
-def test_proving_the_paper_imports_no_heavy_library():
+def test_checking_the_paper_and_a_model_imports_no_heavy_library():
     script = Path(__file__).parent / "benchmarks" / "jobs" / "paper.geo"
     program = (
         "import sys; from geomdsl.checking.run import check; "
-        f"assert check([{str(script)!r}], processes=0).ok; print(*sys.modules)"
+        f"assert check([{str(script)!r}, 'pareto'], processes=0).ok; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert not {"sympy", "numpy", "scipy", "networkx", "mpmath"} & set(loaded.stdout.split())

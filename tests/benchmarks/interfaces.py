@@ -52,6 +52,13 @@ def python(path, expression):
     yield "Python: `evaluate`", seconds(script["M"].evaluate, expression)
 
 
+def numpy():
+    import numpy as np
+
+    function = geomdsl.load("pareto")["Pareto"].evaluate("c").to_numpy()
+    return seconds(function, np.linspace(1, 2, 10**6), 2)
+
+
 def notebook(text, expression):
     from IPython.core.interactiveshell import InteractiveShell
 
@@ -111,3 +118,4 @@ if __name__ == "__main__":
     print("| Interface | A model with one theorem | 2,000 claims |\n|---|---|---|")
     for (name, small), (_, large) in zip(*columns, strict=True):
         print(f"| {name} | {small:.2f} s | {large:.2f} s |")
+    print(f"\nPareto's c, from `to_numpy()`, takes {numpy():.2f} s at a million points.")
