@@ -55,16 +55,21 @@ def _receive(pipe: int) -> Any:
     return pickle.loads(_read(pipe, int.from_bytes(_read(pipe, _HEADER))))
 
 
+def dedicate() -> None:
+    """Sets up a process that does nothing but check."""
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    # Normal forms are large and long-lived, and collecting among them finds nothing.
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 100)
+    clock.install()
+
+
 def _serve(function: Callable[[Any], Any], orders: int, answers: int) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         os.dup2(os.open(os.devnull, os.O_RDWR), 1)  # FLINT prints before it aborts
-        sys.setrecursionlimit(_RECURSION_LIMIT)
-        # Normal forms are large and long-lived, and collecting among them finds nothing.
-        gc.freeze()
-        gc.set_threshold(200_000, 20, 100)
-        clock.install()
+        dedicate()
         while True:
             order, seconds = _receive(orders)
             # Ends this process if its parent is no longer there to do so.

@@ -14,7 +14,7 @@ from hunt.claims import LAWS, Generator
 from hunt.trial import attempt, main
 
 CLAIMS_IN_A_WORLD = 50
-SECONDS = 0.25
+SECONDS = 0.15
 
 
 def fault(true, general, special):
@@ -52,7 +52,7 @@ def hunt(seed, count, note):
         for topic, text, true in claims:
             # A near miss gets the longer audit. In a manifold the second point has dimension 2.
             general, special = (
-                attempt(session, text, len(session.space.lines), SECONDS, (audit, 2) if true else (10, 60))
+                attempt(session, text, len(session.space.lines), SECONDS, (audit, 2) if true else (5, 30))
                 for session, audit in zip(sessions, (2, 1), strict=True)
             )
             if general.status == special.status == "malformed" and not true:

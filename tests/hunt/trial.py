@@ -10,10 +10,9 @@ from functools import lru_cache, partial
 from multiprocessing import Pool
 from typing import NamedTuple
 
-from geomdsl.checking import clock
 from geomdsl.checking.clock import OutOfTime
 from geomdsl.checking.verdict import judge
-from geomdsl.checking.workers import cores
+from geomdsl.checking.workers import cores, dedicate
 from geomdsl.core.algebra import Undefined, Unsupported
 from geomdsl.elaborate.names import Place
 from geomdsl.errors import GeomError, Source
@@ -105,7 +104,7 @@ def main(hunt, description):
     arguments = parser.parse_args()
     one = partial(hunt, count=arguments.count, note=print if arguments.verbose else _ignore)
     total = Counter()
-    with Pool(cores(), clock.install, maxtasksperchild=1) as pool:
+    with Pool(cores(), dedicate, maxtasksperchild=1) as pool:
         for seed, (tally, faults) in zip(arguments.seeds, pool.imap(one, arguments.seeds), strict=True):
             total += tally + Counter(faults=len(faults))
             print(*(f"FAULT (seed {seed}) {fault}\n" for fault in faults), sep="", end="", flush=True)
