@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from flint import arb
 
 from geomdsl.core.build import ONE, multiply, subtract, take
-from geomdsl.core.expr import Determinant, Exponential, Expr, Field, Finite, Lattice, Support, Variable, walk
+from geomdsl.core.expr import (
+    Determinant,
+    Expectation,
+    Exponential,
+    Expr,
+    Field,
+    Finite,
+    Lattice,
+    LogMass,
+    Support,
+    Variable,
+    walk,
+)
 from geomdsl.witness import identities, jets, means
+from geomdsl.witness.assumptions import leaves
 from geomdsl.witness.evaluator import Evaluator
 from geomdsl.witness.frames import Frame, Part, Source, at_values, dependence, parts, source
 from geomdsl.witness.instance import Instance
 from geomdsl.witness.monomials import VALUE
 from geomdsl.witness.nodes import mass
 from geomdsl.witness.problem import Condition, Problem, condition
-from geomdsl.witness.reals import Inadmissible, any_nonzero, is_whole, may_vanish
+from geomdsl.witness.reals import Inadmissible, any_nonzero, ball, is_whole, may_vanish, spread
 
 _FINEST = 2.0**-9
 
@@ -32,10 +45,12 @@ def _contains(expr: Expr, part: Expr) -> bool:
     return part in walk(expr)
 
 
-def _holds_between(evaluator: Evaluator, wanted: Condition, frame: Frame, moved: list[Part]) -> bool:
-    """Whether it certainly holds on the segment from the first point to this one, by bisection.
+def _holds_between(
+    evaluator: Evaluator, test: Callable[[Frame], bool], frame: Frame, moved: list[Part]
+) -> bool:
+    """Whether a test certainly passes on the segment from the first point to this one, by bisection.
 
-    An inequality on an arbitrary function is a hypothesis on that, and does not cut the space in two.
+    An assumption on an arbitrary function is a hypothesis on that, and does not cut the space in two.
     """
     ends = {part: [at.value(part, VALUE).split()[0] for at in (evaluator.root, frame)] for part in moved}
 
@@ -45,12 +60,25 @@ def _holds_between(evaluator: Evaluator, wanted: Condition, frame: Frame, moved:
             part: at_values([a + (b - a) * share for a, b in zip(*ends[part], strict=True)]) for part in moved
         }
         with suppress(Inadmissible):
-            margin = evaluator.number(wanted.margin, frame.child(box, moved))
-            if margin > 0 or (margin >= 0 and not wanted.strict):
+            if test(frame.child(box, moved)):
                 return True
         return radius > _FINEST and all(holds(middle + side * radius / 2, radius / 2) for side in (-1, 1))
 
     return holds(0.5, 0.5)
+
+
+def _meets(evaluator: Evaluator, wanted: Condition, frame: Frame) -> bool:
+    margin = evaluator.number(wanted.margin, frame)
+    return bool(margin > 0 or (margin >= 0 and not wanted.strict))
+
+
+def _has_value(evaluator: Evaluator, field: Field, frame: Frame) -> bool:
+    """The evaluator's guard sees to the bounds."""
+    return all(ball(value).is_finite() for value in spread(*evaluator.numbers(field, frame)))
+
+
+def _coordinates(node: Expr, changed: set[Part]) -> list[Part]:
+    return [part for part in dependence(node) & changed if part[0].kind == "coordinates"]
 
 
 class Domain:
@@ -125,8 +153,25 @@ class Domain:
                 affected = changed is None or changed & dependence(residual)
                 if affected and any_nonzero(evaluator.numbers(residual, frame)):
                     raise Inadmissible("an assumed equation fails")
+            if changed:
+                self._fields_between(evaluator, frame, changed)
         finally:
             self._in_equation = False
+
+    def _fields_between(self, evaluator: Evaluator, frame: Frame, changed: set[Part]) -> None:
+        """A field that an equation ties to others cannot be mended between two points, as a free one can."""
+        definitions = evaluator.instance.definitions
+        for field in leaves({}, *self._problem.equations):
+            if not isinstance(field, Field) or field.observations:
+                continue
+            formula = definitions.get(field, field)
+            # Quadrature cannot follow a whole stretch of points at once.
+            if any(isinstance(node, Expectation | LogMass) for node in walk(formula)):
+                continue
+            at_risk = field.bounds or (formula is not field and _is_arbitrary(formula))
+            moved, test = _coordinates(field, changed), partial(_has_value, evaluator, field)
+            if at_risk and moved and not _holds_between(evaluator, test, frame, moved):
+                raise Inadmissible("an assumed equation may fail between two points")
 
     @staticmethod
     def _stays(part: Part, frame: Frame, parent: Frame) -> bool:
@@ -167,8 +212,8 @@ class Domain:
             if frame.parent is None or changed & dependence(wanted.margin):
                 self._require(evaluator, wanted, frame)
         for wanted in self._problem.inequalities if frame.parent else ():
-            moved = [part for part in dependence(wanted.margin) & changed if part[0].kind == "coordinates"]
-            if moved and _is_arbitrary(wanted.margin) and not _holds_between(evaluator, wanted, frame, moved):
+            moved, test = _coordinates(wanted.margin, changed), partial(_meets, evaluator, wanted)
+            if moved and _is_arbitrary(wanted.margin) and not _holds_between(evaluator, test, frame, moved):
                 raise Inadmissible("an assumed inequality may fail between two points")
 
     def _geometry(self, evaluator: Evaluator, frame: Frame, changed: set[Part] | None) -> None:

@@ -151,3 +151,30 @@ manifold CentredStatistic {
   assume centred: E[f] = 0
   refute vanishes: f = 0
 }
+
+# An equation, and the bounds of its fields, also hold between two points.
+manifold PositiveRate {
+  coordinates t
+  scalar f, h > 0
+  assume rate: ∂_t f = h
+  theorem later_is_higher: (f at t = t + 3) > f
+  refute much_higher: (f at t = t + 3) > f + 3
+}
+
+manifold SteepRate {
+  coordinates t
+  scalar f, h
+  assume rate: ∂_t f = h^2 + 1
+  theorem much_higher: (f at t = t + 3) >= f + 3
+  refute higher_still: (f at t = t + 3) >= f + 6
+}
+
+manifold Reciprocals {
+  coordinates t
+  scalar f, h, k
+  assume reciprocal: f h = 1
+  assume formula: k = 1/t
+  theorem one_sign: (f at t = t + 1) f > 0
+  refute constant: (f at t = t + 1) = f
+  refute even: (k at t = -t) = k
+}
