@@ -66,6 +66,11 @@ class ComponentAlgebra:
                 self._evaluator.supports.require()
             yield ledger
 
+    def _require_no_exception(self, ledger: Ledger) -> None:
+        for value in self._evaluator.averages.exceptions(ledger):
+            if 0 in self._field.signs(self._hypotheses.reduce(value), list(ledger.conditions)):
+                raise Unsupported("the closed form of a mean may fail where a coefficient vanishes")
+
     def decide(self, relation: Relation) -> Reduction:
         with self._claim(relation.left, relation.right) as ledger:
             reduction = self._decide(relation, ledger)
@@ -74,6 +79,8 @@ class ComponentAlgebra:
             if not reduction.holds and self._hypotheses.note_pointwise():
                 self._evaluator.supports.require()
                 reduction = self._decide(relation, ledger)
+            if reduction.holds:
+                self._require_no_exception(ledger)
             if self._context.assumptions:
                 domain = self._hypotheses.admissible(ledger.conditions)
                 if any(isinstance(node, Derivative) for node in walk(relation.left, relation.right)):

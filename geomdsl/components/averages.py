@@ -37,9 +37,13 @@ Entries = dict[tuple[Block, ...], Scalar]
 
 
 class _Proviso(NamedTuple):
-    """A condition that is enough for a value to exist, but that a proof may not assume. None is unknown."""
+    """A condition that is enough for a value to exist, but that a proof may not assume. None is unknown.
+
+    Where one that is `vital` fails, the closed form does too, as for E[(a − 1) x] at a Pareto index of 1.
+    """
 
     condition: Condition | None
+    vital: bool
 
 
 def _proviso(value: Scalar) -> _Proviso | None:
@@ -50,8 +54,9 @@ def _proviso(value: Scalar) -> _Proviso | None:
 class _ProvisoHooks(Opaque):
     """An opaque that is 1 where a proviso certainly holds. That it is positive says nothing else."""
 
-    def __init__(self, evaluator: Evaluator, condition: Condition | None) -> None:
+    def __init__(self, evaluator: Evaluator, condition: Condition | None, vital: bool) -> None:
         self._evaluator, self._field, self._condition = evaluator, evaluator.field, condition
+        self._vital = vital
         self.depends = frozenset()
         if condition:
             self.depends = evaluator.symbols_under(condition.value).union(
@@ -61,7 +66,7 @@ class _ProvisoHooks(Opaque):
     def substitute(self, values: Mapping[Scalar, Scalar]) -> Scalar:
         assert self._condition is not None
         moved = self._field.substitute(self._condition.value, values, closed=True)
-        return self._evaluator.averages.proviso(self._condition._replace(value=moved))
+        return self._evaluator.averages.proviso(self._condition._replace(value=moved), self._vital)
 
     def ball(self, point: Mapping[Scalar, arb]) -> arb:
         if self._condition is None:
@@ -136,8 +141,23 @@ class Averages:
             self.provided(None)
         for value in integral.sufficient or ():
             if Condition(value, POSITIVE) not in integral.necessary:
-                self.provided(Condition(value, POSITIVE))
+                self.provided(Condition(value, POSITIVE), vital=bool(integral.exceptions))
+                for exception in integral.exceptions:
+                    self._exclude(exception, value)
         return integral.value
+
+    def _exclude(self, coefficient: Scalar, margin: Scalar) -> None:
+        """Note the zeros of a leading coefficient that a pole of the closed form may have cancelled."""
+        field, diverges = self._field, [Condition(-margin, NONNEGATIVE)]
+        for factor, _ in field.factor(coefficient.numerator)[1]:
+            if factor.leaves & margin.leaves and 0 in field.signs(factor, diverges):
+                self.provided(Condition(factor, NONZERO), vital=True)
+
+    def exceptions(self, ledger: Ledger) -> list[Scalar]:
+        """Scalars at whose zeros a mean may exist and differ from its closed form."""
+        provisos = (_proviso(value) for value, _ in ledger.conditions)
+        vital = (proviso.condition for proviso in provisos if proviso and proviso.vital)
+        return [condition.value for condition in vital if condition and condition.signs == NONZERO]
 
     def _require_convergence(self, condition: Condition) -> None:
         self._convergence.add(condition)
@@ -150,19 +170,23 @@ class Averages:
         """Whether some integral diverges wherever a recorded condition fails."""
         return condition in self._convergence
 
-    def provided(self, condition: Condition | None) -> None:
+    def provided(self, condition: Condition | None, vital: bool = False) -> None:
         """Note that the value is known to exist only where `condition` holds."""
         if condition is None or not self._field.signs(condition.value) <= condition.signs:
-            self._field.require(self.proviso(condition), POSITIVE)
+            self._field.require(self.proviso(condition, vital), POSITIVE)
 
-    def proviso(self, condition: Condition | None) -> Scalar:
-        return self._field.opaque(_Proviso(condition), _ProvisoHooks(self._evaluator, condition))
+    def proviso(self, condition: Condition | None, vital: bool) -> Scalar:
+        if vital and condition and self._field.signs(condition.value).isdisjoint(condition.signs):
+            raise Unsupported("here a mean diverges unless a coefficient vanishes, so its closed form fails")
+        hooks = _ProvisoHooks(self._evaluator, condition, vital)
+        return self._field.opaque(_Proviso(condition, vital), hooks)
 
     def require_at(self, value: Scalar, signs: Signs, moves: Mapping[Scalar, Scalar]) -> None:
         """Note a recorded condition at other values of the symbols."""
         if proviso := _proviso(value):
             inner = proviso.condition
-            self.provided(inner and Condition(self._evaluator.move(inner.value, moves), inner.signs))
+            there = inner and Condition(self._evaluator.move(inner.value, moves), inner.signs)
+            self.provided(there, proviso.vital)
         elif Condition(value, signs) in self._convergence:
             self._require_convergence(Condition(self._evaluator.move(value, moves), signs))
         else:

@@ -27,12 +27,14 @@ class Integral(NamedTuple):
     """A value that is right wherever the integral converges.
 
     It converges only under the `necessary` conditions, and certainly does where each of `sufficient` is
-    positive. `sufficient` is None where that was not established.
+    positive. `sufficient` is None where that was not established. Where one of `exceptions` is zero, it
+    may converge although they fail, and then the value need not be right.
     """
 
     value: Scalar
     necessary: tuple[Condition, ...]
     sufficient: tuple[Scalar, ...] | None
+    exceptions: tuple[Scalar, ...]
 
 
 def _integral(value: Scalar, *parts: Convergence) -> Integral:
@@ -43,7 +45,8 @@ def _integral(value: Scalar, *parts: Convergence) -> Integral:
         if not part.exceptions
         for c in part.necessary
     ]
-    return Integral(value, tuple(dict.fromkeys(necessary)), jointly(parts).sufficient)
+    joint = jointly(parts)
+    return Integral(value, tuple(dict.fromkeys(necessary)), joint.sufficient, joint.exceptions)
 
 
 class _Kernel(NamedTuple):
