@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 from geomdsl.core import build
-from geomdsl.core.expr import Binding, Derivative, Expectation, Expr, Interval, LogMass, Substitute
+from geomdsl.core.expr import Binding, Derivative, Expectation, Expr, Interval, LogMass, Substitute, Support
 from geomdsl.witness import functions, jets, quadrature
 from geomdsl.witness.frames import Evaluate, Frame, Part, dependence, in_order
 from geomdsl.witness.jets import Jet
 from geomdsl.witness.laws import Law, law_of
-from geomdsl.witness.monomials import Need, restricted
+from geomdsl.witness.monomials import VALUE, Need, restricted
 from geomdsl.witness.nodes import Integral, KnownIntegral, has_dependent_sum, iterated, marginalised, mass
 from geomdsl.witness.pieces import marks
-from geomdsl.witness.reals import ONE, ZERO, Column, NotPolynomial, Real
+from geomdsl.witness.reals import ONE, ZERO, Column, Divergent, Inadmissible, NotPolynomial, Real
 
 Average = Expectation | LogMass | Integral
+# An integral, the observation that is left to quadrature, and the parts of its support.
+_Staging = tuple[Integral, int, Sequence[Support]]
 
 
 def integrate(evaluate: Evaluate, node: Average, frame: Frame, need: Need) -> Jet:
@@ -41,9 +43,11 @@ def integrate(evaluate: Evaluate, node: Average, frame: Frame, need: Need) -> Je
         return _node_by_node(evaluate, node, columns, frame, need)
     if has_dependent_sum(node.density):
         return evaluate(iterated(node), frame, need)
-    for staged in _stagings(evaluate, node, law, need):
+    for staging in _stagings(evaluate, node, law, need):
         with suppress(NotPolynomial):
-            return evaluate(staged, frame, need)
+            jet = evaluate(_staged(*staging), frame, need)
+            if _converges_absolutely(evaluate, *staging, frame):
+                return jet
     return quadrature.integrate(evaluate, node, frame, need)
 
 
@@ -57,7 +61,30 @@ def _from_moments(law: Law, node: Average, need: Need) -> Jet:
     return jets.multiply(functions.constant_power(total, -ONE, True, need), integral, need)
 
 
-def _stagings(evaluate: Evaluate, node: Integral, law: Law | None, need: Need) -> Iterator[Expr]:
+def _staged(node: Integral, axis: int, supports: Sequence[Support]) -> Expr:
+    return build.add(*(marginalised(node, axis, support) for support in supports))
+
+
+def _converges_absolutely(
+    evaluate: Evaluate, node: Integral, axis: int, supports: Sequence[Support], frame: Frame
+) -> bool:
+    """An inner mean may cancel, as that of y in a Cauchy scale mixture. But E[|f| | x] ≤ √(1 + E[f² | x])."""
+    if node.operand is build.ONE:
+        return True
+    labels = range(len(node.operand.shape))
+    square = Integral(build.contract([(node.operand, labels)] * 2, ()), node.density)
+    try:
+        for part in (marginalised(square, axis, support) for support in supports):
+            size = build.power(build.add(build.ONE, part.operand), build.HALF)
+            evaluate(Integral(size, part.density), frame, VALUE)
+    except Divergent:
+        raise
+    except Inadmissible:
+        return False
+    return True
+
+
+def _stagings(evaluate: Evaluate, node: Integral, law: Law | None, need: Need) -> Iterator[_Staging]:
     """Forms that leave one observation to quadrature, if the moments of the others are then known."""
     observations = node.density.observations
     if len(observations) == 1:
@@ -69,7 +96,7 @@ def _stagings(evaluate: Evaluate, node: Integral, law: Law | None, need: Need) -
             )
             if is_oblique and (axis := _affine_axis(evaluate, mark.argument, law, need)) is not None:
                 yield _sheared(node, axis, mark.argument)
-    yield marginalised(node, 0, node.density.supports[0])
+    yield node, 0, node.density.supports[:1]
 
 
 def _affine_axis(evaluate: Evaluate, argument: Expr, law: Law, need: Need) -> int | None:
@@ -83,7 +110,7 @@ def _affine_axis(evaluate: Evaluate, argument: Expr, law: Law, need: Need) -> in
     return None
 
 
-def _sheared(node: Integral, axis: int, argument: Expr) -> Expr:
+def _sheared(node: Integral, axis: int, argument: Expr) -> _Staging:
     """One observation, on a whole line, is measured from the zero of an argument that is affine in it."""
     y = node.density.observations[axis]
     root = Substitute(build.divide(argument, Derivative(argument, y, None)), (Binding(y, None, build.ZERO),))
@@ -91,7 +118,7 @@ def _sheared(node: Integral, axis: int, argument: Expr) -> Expr:
     density = node.density._replace(kernel=Substitute(node.density.kernel, shear))
     moved = Integral(Substitute(node.operand, shear), density)
     halves = Interval(None, build.ZERO), Interval(build.ZERO, None)
-    return build.add(*(marginalised(moved, axis, half) for half in halves))
+    return moved, axis, halves
 
 
 def _node_by_node(evaluate: Evaluate, node: Integral, columns: list[Part], frame: Frame, need: Need) -> Jet:

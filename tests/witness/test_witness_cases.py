@@ -57,6 +57,7 @@ NORMAL = "coordinates m\ndensity ∝ exp(-(x - m)^2) for x in (-∞, ∞)\n"
         "coordinates a > 0\ndensity ∝ exp(-a x) for x in {1, 2, ...}\ntheorem t: E[exp(x^2/1000)] = 1",
         "coordinates u\nconstant ε\ntheorem t: coefficient(exp(u ε)/ε, ε, 1) = 7",
         "coordinates u\nconstant ε\ntheorem t: coefficient(abs(ε), ε, 1) = 7",
+        "coordinates a > 0\ndensity ∝ exp(-(a + y^2) x) for x in (0, ∞), y in (-∞, ∞)\ntheorem t: E[y] = 1",
         "coordinates u > 0\ntheorem t: (u at u = -u) = 1",
         "coordinates u\nconstant c\nscalar f > c\ntheorem t: (f at c = f + 1) = 1",
         "coordinates u\ntheorem t: sqrt(-1 - u^2) = 1",

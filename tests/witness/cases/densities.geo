@@ -168,3 +168,11 @@ model AlgebraicWells {
   density ∝ 1/(1 + a (x (x - 1000))^2)^40 for x in (-∞, ∞)
   theorem both_wells: E[x] = 500
 }
+
+# The odd moments vanish for each t, but y has a third moment only if a > 3/2.
+model ScaleMixture {
+  coordinates a > 0
+  density ∝ t^(a - 1/2) exp(-t - t y^2/2) for t in (0, ∞), y in (-∞, ∞)
+  theorem only_where_it_exists: E[y^3] + a > 3/2
+  refute not_much_further: E[y^3] + a > 5
+}
