@@ -39,7 +39,7 @@ from geomdsl.witness.frames import Frame, Part, Source, dependence, in_order, pa
 from geomdsl.witness.instance import Instance, Undrawn
 from geomdsl.witness.jets import Jet
 from geomdsl.witness.monomials import VALUE, Need, graded, merged, raised, require_order, restricted
-from geomdsl.witness.nodes import Integral, Stack, Wave, mass, mean_as_expectation
+from geomdsl.witness.nodes import Integral, Stack, Wave, envelope, mass, mean_as_expectation, squared
 from geomdsl.witness.reals import (
     Column,
     Inadmissible,
@@ -344,6 +344,9 @@ class Evaluator:
         try:
             return means.polynomial_mean(self, operand, random, frame, need)
         except NotPolynomial:
+            if others:
+                bound = envelope(Mean(squared(node.operand), tuple(others)))
+                self(mean_as_expectation(bound, random, size), frame, VALUE)  # to see that it converges
             return self(mean_as_expectation(operand, random, size), frame, need)
 
     def _coefficient(self, node: Coefficient, frame: Frame, need: Need) -> Jet:

@@ -13,7 +13,16 @@ from geomdsl.witness.frames import Evaluate, Frame, Part, dependence, in_order
 from geomdsl.witness.jets import Jet
 from geomdsl.witness.laws import Law, law_of
 from geomdsl.witness.monomials import VALUE, Need, restricted
-from geomdsl.witness.nodes import Integral, KnownIntegral, has_dependent_sum, iterated, marginalised, mass
+from geomdsl.witness.nodes import (
+    Integral,
+    KnownIntegral,
+    envelope,
+    has_dependent_sum,
+    iterated,
+    marginalised,
+    mass,
+    squared,
+)
 from geomdsl.witness.pieces import marks
 from geomdsl.witness.reals import ONE, ZERO, Column, Divergent, Inadmissible, NotPolynomial, Real
 
@@ -68,15 +77,13 @@ def _staged(node: Integral, axis: int, supports: Sequence[Support]) -> Expr:
 def _converges_absolutely(
     evaluate: Evaluate, node: Integral, axis: int, supports: Sequence[Support], frame: Frame
 ) -> bool:
-    """An inner mean may cancel, as that of y in a Cauchy scale mixture. But E[|f| | x] ≤ √(1 + E[f² | x])."""
+    """Raises `Divergent` if it seems not to. False shows nothing."""
     if node.operand is build.ONE:
         return True
-    labels = range(len(node.operand.shape))
-    square = Integral(build.contract([(node.operand, labels)] * 2, ()), node.density)
+    square = Integral(squared(node.operand), node.density)
     try:
         for part in (marginalised(square, axis, support) for support in supports):
-            size = build.power(build.add(build.ONE, part.operand), build.HALF)
-            evaluate(Integral(size, part.density), frame, VALUE)
+            evaluate(Integral(envelope(part.operand), part.density), frame, VALUE)
     except Divergent:
         raise
     except Inadmissible:

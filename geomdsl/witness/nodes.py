@@ -7,7 +7,20 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from geomdsl.core.algebra import Unsupported
-from geomdsl.core.build import HALF, ONE, ZERO, block_pick, call, contract, divide, multiply, negate, take
+from geomdsl.core.build import (
+    HALF,
+    ONE,
+    ZERO,
+    add,
+    block_pick,
+    call,
+    contract,
+    divide,
+    multiply,
+    negate,
+    power,
+    take,
+)
 from geomdsl.core.expr import (
     Binding,
     Coefficient,
@@ -95,6 +108,16 @@ def marginalised(node: Integral, axis: int, support: Support) -> Integral:
     marginal = KnownIntegral(ONE, others)
     mean = divide(KnownIntegral(node.operand, others), marginal)
     return Integral(mean, Density((observations[axis],), (support,), marginal, False))
+
+
+def squared(node: Expr) -> Expr:
+    """The sum of the squares of the entries."""
+    return contract([(node, range(len(node.shape)))] * 2, ())
+
+
+def envelope(mean_square: Expr) -> Expr:
+    """A smooth bound on E|f|, from E[f²]. An inner mean of f itself may cancel, and hide a divergence."""
+    return power(add(ONE, mean_square), HALF)
 
 
 def mass(density: Density) -> Integral:

@@ -58,3 +58,12 @@ model PoleInAMean {
   theorem beyond_the_need: coefficient(mean(u^2 ε/ε), ε, 0) = 1
   refute dropped: coefficient(mean(u^2 ε/ε), ε, 0) = 0
 }
+
+# The mean over u is zero for each s, but the joint mean exists only if a > 0.
+model JointMean {
+  coordinates a
+  random s ~ exponential(1)
+  random u ~ normal(1)
+  theorem only_where_it_exists: mean(u s^(a - 1)) + a > 0
+  refute not_much_further: mean(u s^(a - 1)) + a > 3
+}
