@@ -107,7 +107,11 @@ class Claims:
         self._ancestor = cache(lambda space: Scope(space, scope.solver))
         own = [declared.place for declared in scope.declared if declared.entry.kind in ("metric", "chart")]
         own += [place for _, place in scope.hypotheses]
-        own += [declared.place for declared in scope.declared if _is_confined(declared)]
+        own += [
+            declared.place
+            for declared in scope.declared
+            if declared.entry.kind == "random" or _is_confined(declared)
+        ]
         self._changes = sorted(place.position for place in own if place.level is scope.level)
 
     def claim(self, node: tree.Claim, place: Place) -> Claim:
@@ -229,7 +233,14 @@ class Claims:
 
 
 def _is_confined(declared: Declared) -> bool:
-    """Whether it is arbitrary, with a range that is not given by plain numbers."""
+    """Whether it has a range, or a law, that is not given by plain numbers."""
+    if declared.entry.kind == "random":
+        variable = declared.entry.value().expr
+        assert isinstance(variable, Variable) and variable.law
+        # A law that is made of means is the density's own, and restricts nothing.
+        return bool(variable.law[0].variables) and not any(
+            isinstance(n, Expectation) for n in walk(variable.law[0])
+        )
     limits = (limit.node for head in declared.heads for limit in head.limits)
     return declared.entry.arbitrary and not all(isinstance(node.atom, tree.Numeral) for node in limits)
 

@@ -19,6 +19,7 @@ MAX_BITS = 1_000_000
 _MAX_SIZE = 30_000_000
 # The products of terms in one multiplication or division. One of long coefficients counts for several.
 _MAX_STEPS = 200_000_000
+_DENSE_GAIN = 5
 _WORD = 64
 # A product of so few pairs of terms is cheaper to make than to foresee.
 FEW_PAIRS = 2000
@@ -85,15 +86,15 @@ def multiply(left: Poly, right: Poly) -> Poly:
     if pairs <= FEW_PAIRS:
         return left * right
     bits = typical_height(left) + typical_height(right)
-    if is_laborious(left, right):
-        # In one variable FLINT packs each polynomial into one integer, and is nearly linear in the bits.
-        dense = sum(map(any, zip(left.degrees(), right.degrees(), strict=True))) == 1
-        if not dense or pairs * (1 + bits // (2 * _WORD)) > _MAX_STEPS:
-            raise Unsupported(f"a product grows past the limit of {_MAX_STEPS:,} steps")
-    most = _room(bits)
-    if pairs > _SLACK * most:
+    most, laborious = _room(bits), is_laborious(left, right)
+    if laborious or pairs > _SLACK * most:
         degrees = [a + b for a, b in zip(left.degrees(), right.degrees(), strict=True)]
-        if _most_terms(degrees, left.total_degree() + right.total_degree()) > _SLACK * most:
+        bound = _most_terms(degrees, left.total_degree() + right.total_degree())
+        # FLINT is much faster where the product is dense, and in one variable nearly linear in the bits.
+        dense = bound <= _SLACK * most and (sum(map(bool, degrees)) == 1 or bits <= 2 * _WORD)
+        if laborious and not (dense and pairs <= _DENSE_GAIN * _MAX_STEPS):
+            raise Unsupported(f"a product grows past the limit of {_MAX_STEPS:,} steps")
+        if bound > _SLACK * most:
             # That bound is far too high if many terms coincide, which a product with a sample shows.
             short, long = sorted((left, right), key=len)
             sample = dict.fromkeys(short.monoms()[:: 1 + pairs // (2 * most)], 1)
