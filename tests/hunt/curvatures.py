@@ -7,7 +7,7 @@ from components.test_against_diffgeom import test_curvature_and_lie_derivative a
 from hunt.trial import main
 
 
-def hunt(seed, count, _note):
+def hunt(seed, count, note):
     tally, faults = Counter(), []
     for number in range(count):
         size = 3 if number % 5 == 4 else 2

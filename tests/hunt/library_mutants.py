@@ -1,18 +1,19 @@
 """Damages each theorem of the library: COUNT mutants of each kind, for each theorem.
 
-The evaluator may contradict no proof, and 95% of the mutants that are defined and not proved must be refuted.
+The evaluator must confirm each proof, and 95% of the mutants that are defined and not proved must be refuted.
 A proof is `unconfirmed` if the evaluator cannot reach the claim at all.
 """
 
 import random
 from collections import Counter
 from functools import cache
+from warnings import catch_warnings
 
 from geomdsl.checking.clock import OutOfTime
 from geomdsl.checking.session import opened
 from geomdsl.core.algebra import Unsupported
 from geomdsl.elaborate.modules import Loader, read
-from geomdsl.errors import GeomError, Source
+from geomdsl.errors import GeomError, Source, UndecidedWarning
 from geomdsl.resources import library_files
 from hunt.edits import mutants, weakenings
 from hunt.trial import Outcome, attempt, main, parsed, processor_limit
@@ -47,7 +48,7 @@ def _file(path, rng, count):
         span, text = change or (None, "")
         text = source.text[: span.start] + text + source.text[span.end :] if span else source.text
         try:
-            with processor_limit(SECONDS):
+            with processor_limit(SECONDS), catch_warnings(action="ignore", category=UndecidedWarning):
                 return opened(Loader().load(Source(source.name, text)).space(name))
         except (GeomError, Unsupported, OutOfTime):
             return None
@@ -80,9 +81,9 @@ def hunt(seed, count, note, names=None):
         for kind, text, outcome in _file(library_files()[name], random.Random(f"{seed} {name}"), count):
             status = "unconfirmed" if outcome.status == "proved" and not outcome.audited else outcome.status
             tally.update(["mutants", f"kind: {kind}", status])
-            if status in ("crashed", "contradicted"):
+            if status in ("crashed", "contradicted", "unconfirmed"):
                 faults.append(f"{status}: {text}\n  {outcome.reason}")
-            elif status in ("unknown", "numerical", "unconfirmed"):
+            elif status in ("unknown", "numerical"):
                 note(f"{status}: {text}\n  {outcome.reason}")
     if tally["refuted"] < LEAST_REFUTED * (tally["refuted"] + tally["unknown"] + tally["numerical"]):
         faults.append("too few mutants were refuted")
