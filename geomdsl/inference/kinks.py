@@ -34,7 +34,9 @@ def smoothness(session: Session) -> int:
     ]
     # The base of a root is not negative, so inside the support it has no simple zero.
     roots = [base for base, n in powers if (n is None or n.denominator > 1) and not _is_linear(session, base)]
-    folds = [node.arguments[0] for node in nodes if isinstance(node, Call) and node.name == "abs"]
+    folds = [
+        u for node in nodes if isinstance(node, Call) and node.name in ("abs", "log") for u in creases(node)
+    ]
     if not _moving_zeros(session, [*folds, *roots]):
         return 2
     poles = _moving_zeros(session, (base for base, n in powers if n is not None and n < 0))

@@ -18,6 +18,7 @@ def table(capsys, *words):
     ("family", "density", "undefined"),
     [
         ("Regular", "exp(-θ sqrt((x - γ)^2)) for x in (-∞, ∞)", {"α-parallel", "moment matching"}),
+        ("Regular", "exp(-θ exp(log((x - γ)^2)/2)) for x in (-∞, ∞)", {"α-parallel", "moment matching"}),
         ("Regular", "exp(-θ (x - γ)^2) for x in (-∞, ∞)", set()),
         ("Regular", "(1 + θ (x - γ)^2)^(-3/2) for x in (-∞, ∞)", set()),
         ("Regular", "exp(-θ (2 + abs(x - γ)/(x - γ)) (x - γ)^2) for x in (-∞, ∞)", set()),
