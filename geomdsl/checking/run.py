@@ -35,20 +35,19 @@ def check(
     progress: Progress | None = None,
 ) -> Report:
     """Checks files, folders, library files by name and sources; with none, the whole library."""
-    size = workers.cores() if processes is None else processes
     options = Options(timeout, audit, explain is not None)
 
     def wanted(line: Line) -> bool:
         return explain is None or (line.label is not None and line.label.text == explain)
 
-    with ahead.early_worker(size) as early:
+    with ahead.early_worker(_size(processes)) as early:
         spaces, errors = _load(list(scripts) or list(library_files()))
         if explain is not None:
             labels = {line.label.text for space in spaces for line in space.lines if line.label}
             if explain not in labels and not errors:
                 raise UsageError(f"there is no claim named `{explain}`", hints=suggest(explain, labels))
             spaces = [space for space in spaces if any(map(wanted, space.lines))]
-        report = check_spaces(spaces, options, wanted, processes=size, progress=progress, early=early)
+        report = check_spaces(spaces, options, wanted, processes=processes, progress=progress, early=early)
     return Report(
         report.results, list({_place(e): e for e in (*errors, *report.errors)}.values()), accept_numerical
     )
@@ -94,17 +93,19 @@ def check_spaces(
     for number, space in enumerate(spaces):
         for error in space.repeated_labels():
             note(number, error)
-    size = workers.cores() if processes is None else processes
     runner = Runner(spaces, options)
-    Pool(runner, wanted, size, Listener(begin, note)).run(
-        early if early and ahead.brief(early, runner) else None
-    )
+    first = early if early and ahead.brief(early, runner) else None
+    Pool(runner, wanted, _size(processes), Listener(begin, note)).run(first)
     ordered = [
         outcome for _, outcome in sorted(outcomes.values(), key=lambda pair: (pair[0], pair[1].line or 0))
     ]
     return Report(
         [r for r in ordered if isinstance(r, Result)], [e for e in ordered if isinstance(e, GeomError)]
     )
+
+
+def _size(processes: int | None) -> int:
+    return workers.cores() if processes is None else processes
 
 
 def _place(error: GeomError) -> tuple[object, ...]:

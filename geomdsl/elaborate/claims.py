@@ -191,8 +191,11 @@ class Claims:
 
     def presumptions(self, *exprs: Expr) -> tuple[str, ...]:
         """What a proof about `exprs` takes for granted, though no `assume` says it."""
-        whole = presumed_whole(self.scope.density) if self.scope.density else []
-        return tuple(f"{n.name} is whole" for n in whole if any(n in expr.variables for expr in exprs))
+        return tuple(f"{n.name} is whole" for n in self._whole if any(n in expr.variables for expr in exprs))
+
+    @cached_property
+    def _whole(self) -> list[Variable]:
+        return presumed_whole(self.scope.density) if self.scope.density else []
 
     def matrix(self, entry: Entry) -> Expr | None:
         """What the declaration of a metric or a chart says is invertible."""

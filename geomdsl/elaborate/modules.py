@@ -83,6 +83,10 @@ class Module:
             yield module
             found.extend(imported for imported in module.imports if imported not in found)
 
+    def files(self) -> list[Path]:
+        """Its own path, and those of all that it imports."""
+        return [module.path for module in self.closure() if module.path]
+
     def space(self, name: str, span: Span | None = None) -> Space:
         """The block of that name here, or else in what is imported."""
         key = canonical(name)

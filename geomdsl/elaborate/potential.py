@@ -20,6 +20,7 @@ from geomdsl.core.expr import (
     Sum,
     Take,
 )
+from geomdsl.core.linear import with_children
 
 # Higher powers of a sum stay unexpanded.
 _MAX_POWER = 16
@@ -104,10 +105,8 @@ class _Expander:
                 return Assemble(
                     ranges, tuple((picks, part) for (picks, _), part in pairs if part is not None)
                 )
-            case Contract(_, labels, output) if len(kept) == len(parts):
-                return build.contract(zip(kept, labels, strict=True), output)
-            case Take(_, picks) if kept:
-                return build.take(kept[0], picks)
+            case Contract() | Take() if len(kept) == len(parts):
+                return with_children(expr, kept)
             case Derivative(_, variable, range_) if kept and variable not in self.observations:
                 return Derivative(kept[0], variable, range_)
         return None

@@ -74,7 +74,7 @@ def _watched(scripts: list[str]) -> set[Path]:
     paths = {Path(script) for script in scripts}
     for script in scripts or library_files():
         try:
-            paths.update(m.path for file in expanded(script) for m in Loader().load(file).closure() if m.path)
+            paths.update(path for file in expanded(script) for path in Loader().load(file).files())
         except GeomError:
             continue  # the check reports it
     return paths

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from geomdsl.elaborate.modules import Loader
 from geomdsl.extras import require
 from geomdsl.frontends import options
 from geomdsl.frontends.files import replacing
@@ -21,9 +22,7 @@ def prepare(extra: str, *modules: str) -> None:
 
 
 def _sources(script: str) -> Iterator[Path]:
-    from geomdsl.elaborate.modules import Loader
-
-    yield from (module.path for module in Loader().load(options.script(script)).closure() if module.path)
+    yield from Loader().load(options.script(script)).files()
 
 
 def output(arguments: argparse.Namespace) -> AbstractContextManager[Path | None]:

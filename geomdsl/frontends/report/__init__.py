@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     if writer is None:
         raise UsageError(f"cannot write {arguments.output}", hints=["a report's name ends in .html or .tex"])
     module = Loader().load(arguments.script)
-    with replacing(arguments.output, [part.path for part in module.closure() if part.path]) as scratch:
+    with replacing(arguments.output, module.files()) as scratch:
         report = check([module.source], arguments.timeout, arguments.audit, None, arguments.accept_numerical)
         if report.errors:
             for error in report.errors[:-1]:
